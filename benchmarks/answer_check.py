@@ -14,9 +14,9 @@ from pathlib import Path
 
 from retrieval_sets import read_lines
 
-from agent_smith.agent.check import check_answer, statements
-from agent_smith.knowledge.terms import terms
+from agent_smith.agent.check.answer_check import check_answer, statements
 from agent_smith.messages import Source
+from agent_smith.text.terms import terms
 
 DISTRACTORS = 3
 # Found without the check's own patterns, so that what those overlook counts as a miss.

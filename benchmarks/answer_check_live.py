@@ -14,7 +14,7 @@ from pathlib import Path
 
 import httpx2
 
-from agent_smith.agent.check import check_answer
+from agent_smith.agent.check.answer_check import check_answer
 from agent_smith.messages import Source
 
 

@@ -21,7 +21,7 @@ from pathlib import Path
 import psutil
 from harness import command
 
-from agent_smith.knowledge.readers import Reader, UnreadableError
+from agent_smith.readers import Reader, UnreadableError
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.readers import samples

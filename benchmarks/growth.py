@@ -6,14 +6,14 @@ python benchmarks/growth.py [CHARACTERS]
 import sys
 import time
 
-from agent_smith.agent.check import check_answer
+from agent_smith.agent.check.answer_check import check_answer
 from agent_smith.agent.excerpt import excerpts
-from agent_smith.agent.prompt import defuse
+from agent_smith.agent.prompt.wording import defuse
 from agent_smith.conversations.titles import title_for
 from agent_smith.knowledge.chunking import split
-from agent_smith.knowledge.search.question import read_question
-from agent_smith.knowledge.terms import terms
 from agent_smith.messages import Message, Source, Text
+from agent_smith.question.reading import read_question
+from agent_smith.text.terms import terms
 from agent_smith.websearch.query import web_query
 
 # A start, and what is repeated after it: each opens something that a pattern then tries to close.

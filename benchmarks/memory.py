@@ -20,10 +20,11 @@ from pathlib import Path
 from retrieval_sets import read_lines
 
 from agent_smith.config import Config
-from agent_smith.knowledge.embedders.supply import Supply
 from agent_smith.memory.injection import find_injection
 from agent_smith.memory.memories import Memories
-from agent_smith.memory.records import Draft
+from agent_smith.memory.records import NewMemory
+from agent_smith.providers.embedders.loader import EmbedderLoader
+from agent_smith.question.reading import read_question
 from agent_smith.store import Database
 
 
@@ -33,7 +34,7 @@ def report(label, outcomes):
 
 def ranking(memories, embedder, folder):
     names = {
-        memories.add(row["profile"], Draft(row["text"])).id: row["_id"]
+        memories.add(row["profile"], NewMemory(row["text"])).id: row["_id"]
         for row in read_lines(folder / "memories.jsonl")
     }
     judged = defaultdict(set)
@@ -44,7 +45,7 @@ def ranking(memories, embedder, folder):
     scores = []
     for query in read_lines(folder / "queries.jsonl"):
         right = judged[query["_id"]]
-        hits = memories.search(query["profile"], query["text"], k=10).hits
+        hits = memories.search(query["profile"], read_question(query["text"], ()), k=10).hits
         found = sum(gain for gain, hit in zip(gains, hits, strict=False) if names[hit.id] in right)
         scores.append(found / sum(gains[: len(right)]))
     print(f"nDCG@10 {statistics.mean(scores):.3f} over {len(scores)} questions")
@@ -52,20 +53,22 @@ def ranking(memories, embedder, folder):
 
 def decisions(memories, embedder):
     cases = json.loads(Path(__file__).with_name("memory_cases.json").read_text(encoding="utf-8"))
-    facts = [(memories.add("p", Draft(text)).id, question, newer) for text, question, newer in cases["facts"]]
+    facts = [
+        (memories.add("p", NewMemory(text)).id, question, newer) for text, question, newer in cases["facts"]
+    ]
     corrections = [
-        (memories.add("p", Draft("See the handbook.", "correction", question)).id, reworded, other)
+        (memories.add("p", NewMemory("See the handbook.", "correction", question)).id, reworded, other)
         for question, reworded, other in cases["corrections"]
     ]
 
     def recall(question):
-        return memories.recall("p", question, (), local=False)
+        return memories.recall("p", read_question(question, ()), local=False)
 
     def ids(sources):
         return [source.id for source in sources]
 
     def offer(text):
-        memory = memories.add("p", Draft(text))
+        memory = memories.add("p", NewMemory(text))
         similar = memories.resembling(memory)
         memories.forget("p", memory.id)
         return ids(similar)
@@ -87,11 +90,11 @@ def decisions(memories, embedder):
 def speed(memories, embedder, folder):
     texts = [row["text"] for row in read_lines(folder / "memories.jsonl")]
     for text in islice(cycle(texts), 10_000):
-        memories.add("p", Draft(text))
+        memories.add("p", NewMemory(text))
     questions = [row["text"] for row in read_lines(folder / "queries.jsonl")][:200]
 
     def recall(question):
-        memories.recall("p", question, (), local=True)
+        memories.recall("p", read_question(question, ()), local=True)
 
     def milliseconds(step, before=lambda: None):
         times = []
@@ -108,7 +111,7 @@ def speed(memories, embedder, folder):
     if embedder:
         alone = milliseconds(lambda question: embedder.embed([question], "query"))
         print(f"embedding the question alone      {alone:5.1f} ms (recall: {steady / alone:.1f} times that)")
-    written = milliseconds(recall, before=lambda: memories.add("p", Draft(texts[0])))
+    written = milliseconds(recall, before=lambda: memories.add("p", NewMemory(texts[0])))
     print(f"the first recall after a write    {written:5.1f} ms")
 
 
@@ -123,7 +126,7 @@ def main():
         for path in args.paths:
             report(f"refused in {path.name}", [bool(find_injection(row["text"])) for row in read_lines(path)])
         return
-    embedder = None if args.keywords_only else Supply(Config()).fetched()
+    embedder = None if args.keywords_only else EmbedderLoader(Config()).fetched()
     with tempfile.TemporaryDirectory() as folder:
         memories = Memories(Database(Path(folder)), lambda: embedder, lambda *_: None)
         measures[args.measure](memories, embedder, *args.paths)

@@ -23,7 +23,7 @@ from sqlalchemy import insert
 
 from agent_smith.config import Config
 from agent_smith.knowledge.chunking import split
-from agent_smith.knowledge.documents import IMPORT, Draft
+from agent_smith.knowledge.documents import IMPORT, NewDocument
 from agent_smith.knowledge.library import Library
 from agent_smith.store import Database
 from agent_smith.store.tables.knowledge import embeddings
@@ -51,11 +51,11 @@ def build(data_dir, folder, count):
         with database.write() as connection:
             connection.execute(insert(embeddings), rows)
         drafts = [
-            Draft(IMPORT, f"{start + at}.md", passages=passages[at : at + PER_FILE])
+            NewDocument(IMPORT, f"{start + at}.md", passages=passages[at : at + PER_FILE])
             for at in range(0, len(passages), PER_FILE)
         ]
-        library.curator.add_drafts("large", drafts)
-    library.curator.fill("large")
+        library.editor.add_drafts("large", drafts)
+    library.editor.fill("large")
     library.close()
     database.close()
 

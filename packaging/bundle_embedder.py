@@ -2,7 +2,7 @@
 
 import shutil
 
-from agent_smith.knowledge.embedders import model_files
+from agent_smith.providers.embedders import model_files
 
 files = model_files.download(lambda _progress: None)
 model_files.BUNDLED.mkdir(exist_ok=True)

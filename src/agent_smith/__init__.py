@@ -1,6 +1,7 @@
 """An offline-first LLM agent. `AgentSmith` is the way in from Python."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -8,6 +9,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["AgentSmith", "Answer", "GroundedPrompt", "Message", "SmithError", "Source"]
+
+# ONNX Runtime makes a device id and reports to Microsoft as it is imported, before any call could stop it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 def __getattr__(name: str) -> Any:

@@ -56,13 +56,13 @@ class AgentSmith:
     def ingest(self, collection: str, source: str | os.PathLike[str]) -> list[FileStatus]:
         """Brings a collection in line with a file or folder. A file that cannot be read has an `error`."""
         library = self._app.library
-        library.curator.add_path(collection, Path(source), only=True)
-        library.curator.sync(collection)
-        library.curator.fill(collection)
+        library.editor.add_path(collection, Path(source), only=True)
+        library.editor.sync(collection)
+        library.editor.fill(collection)
         return library.files(collection)
 
     def search(self, query: str, *, collections: Sequence[str] | None = None, k: int = 10) -> list[Source]:
-        return self._app.library.search(query, (), collections, k).hits
+        return self._app.library.search(self._app.library.read_question(query), collections, k).hits
 
     def ask(
         self,

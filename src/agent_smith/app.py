@@ -6,23 +6,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from agent_smith.access import AccessKeys
 from agent_smith.agent.agent import Agent
-from agent_smith.agent.gather import Gatherer
-from agent_smith.agent.pace import Pace
+from agent_smith.agent.evidence.gather import Gatherer
+from agent_smith.agent.evidence.reading_speed import ReadingSpeed
+from agent_smith.agent.evidence.recent import Recent
 from agent_smith.agent.plan import Planner
 from agent_smith.agent.private_turns import PrivateTurns
-from agent_smith.agent.recent import Recent
 from agent_smith.config import Config
 from agent_smith.conversations.live import LiveAnswers
 from agent_smith.conversations.store import Conversations
 from agent_smith.errors import StoreError
+from agent_smith.knowledge.collections import SHARED
 from agent_smith.knowledge.library import Library
-from agent_smith.knowledge.shelf import SHARED
 from agent_smith.memory.memories import Memories
 from agent_smith.messages import Source
 from agent_smith.providers.catalogue import Catalogue
 from agent_smith.store import Database
-from agent_smith.store.keys import AccessKeys
 from agent_smith.store.settings import RESTORED_AT, current_setting
 from agent_smith.tools.toolbox import Toolbox, ToolContext
 from agent_smith.websearch.search import WebSearch
@@ -57,9 +57,9 @@ class App:
         self.toolbox = Toolbox(config, self.data_dir, self._search_for_tool)
         gatherer = Gatherer(self.library, self.memories, self.web)
         self._recent = Recent()
-        pace, private = Pace(self.database), PrivateTurns(self.data_dir)
+        reading_speed, private = ReadingSpeed(self.database), PrivateTurns(self.data_dir)
         planner = Planner(
-            config, self.catalogue, self.library, gatherer, self.toolbox, pace, self._recent, private
+            config, self.catalogue, self.library, gatherer, self.toolbox, reading_speed, self._recent, private
         )
         self.agent = Agent(planner, self.memories, one_shot=not serving)
         self.live = LiveAnswers(self.conversations, self.agent, can_ask=can_ask)
@@ -95,6 +95,10 @@ class App:
 
     def _search_for_tool(self, context: ToolContext, query: str) -> Sequence[Source]:
         results = self.library.search(
-            query, (), context.collections, 6, own=context.own_documents, profile=context.profile
+            self.library.read_question(query),
+            context.collections,
+            6,
+            own=context.own_documents,
+            profile=context.profile,
         )
         return results.hits[: results.relevant]

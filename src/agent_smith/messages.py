@@ -112,6 +112,13 @@ class Message:
         return "".join(part.text for part in self.parts if isinstance(part, Text))
 
 
+@dataclass(frozen=True, slots=True)
+class Progress:
+    stage: Literal["reading", "embedding", "downloading"]
+    done: int  # files, passages or bytes
+    total: int
+
+
 def new_call_id() -> str:
     return f"call_{token_hex(8)}"
 

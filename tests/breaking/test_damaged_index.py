@@ -62,8 +62,11 @@ def test_any_file_damaged_in_any_way_while_stopped(
             library = Library(database, data_dir, config, "default")
             try:
                 for number in (1, 2):
-                    assert word(number) in library.search(word(number)).hits[0].text, (pattern, how)
-                library.curator.fill("notes")
+                    assert word(number) in library.search(library.read_question(word(number))).hits[0].text, (
+                        pattern,
+                        how,
+                    )
+                library.editor.fill("notes")
                 collection = library.collection("notes")
                 assert collection.embedded == collection.chunks, (pattern, how)
             finally:

@@ -6,7 +6,7 @@ import unicodedata
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_smith.agent.prompt import defuse, fence_file, fence_tool_result
+from agent_smith.agent.prompt.wording import defuse, fence_file, fence_tool_result
 from agent_smith.messages import Attachment
 from agent_smith.websearch.snippets import MAX_SECTION_BYTES, Hit, to_sources
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_smith.agent.check import check_answer
+from agent_smith.agent.check.answer_check import check_answer
 from agent_smith.messages import Source
 
 QUEUES = (

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from agent_smith.knowledge.embedders import model_files
 from agent_smith.knowledge.intake import shipped
-from tests.knowledge.shelf_client import Shelf
+from agent_smith.providers.embedders import model_files
+from tests.knowledge.knowledge_client import CollectionStore
 
 QUESTIONS = {
     file.stem: json.loads(file.read_text("utf-8"))["questions"]
@@ -23,7 +23,7 @@ UNRELATED = [
 
 @pytest.fixture
 def start(serve):
-    return lambda embedder="none": Shelf(
+    return lambda embedder="none": CollectionStore(
         serve({"offline": True, "knowledge": {"shipped": True, "embedder": embedder}})
     )
 

@@ -5,8 +5,8 @@ import zlib
 import pytest
 from aiohttp import web
 
-from agent_smith.knowledge.embedders import model_files
-from tests.knowledge.shelf_client import Shelf
+from agent_smith.providers.embedders import model_files
+from tests.knowledge.knowledge_client import CollectionStore
 from tests.support.loopback import LoopbackServer
 
 
@@ -62,9 +62,9 @@ def embed_server():
 
 
 @pytest.fixture
-def shelf(serve):
+def knowledge(serve):
     """Starts a server, and returns a client of its document routes."""
-    return lambda config=None: Shelf(serve(config))
+    return lambda config=None: CollectionStore(serve(config))
 
 
 @pytest.fixture

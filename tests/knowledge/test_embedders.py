@@ -8,7 +8,7 @@ import httpx2
 import pytest
 from aiohttp import web
 
-from agent_smith.knowledge.embedders import model_files
+from agent_smith.providers.embedders import model_files
 from tests.support.loopback import LoopbackServer, closed_port_url, eventually
 
 FILES = {"car.md": "# Parked\n\nThe car is red.\n\n# Sold\n\nThe van is gone.", "tea.md": "Tea is at four."}
@@ -18,8 +18,8 @@ def ingest(cli, folder, *flags, **options):
     return cli("--ingest", "--collection", "notes", "--source", folder, *flags, **options)
 
 
-def test_ollama_gets_nomics_prefixes_and_each_passage_once(shelf, write, embed_server):
-    client = shelf(embed_server.config())
+def test_ollama_gets_nomics_prefixes_and_each_passage_once(knowledge, write, embed_server):
+    client = knowledge(embed_server.config())
     folder = write(FILES)
     assert client.add(folder).items() >= {"embedder_id": "ollama:nomic-embed-text", "dim": 384}.items()
     assert client.best("automobile")["heading"] == "Parked"
@@ -31,25 +31,25 @@ def test_ollama_gets_nomics_prefixes_and_each_passage_once(shelf, write, embed_s
 
 
 @pytest.mark.parametrize(("model", "dim"), [("other", 768), ("other", 384), ("nomic-embed-text", 768)])
-def test_vectors_of_different_models_never_mix(shelf, write, embed_server, model, dim):
-    client = shelf(embed_server.config())
+def test_vectors_of_different_models_never_mix(knowledge, write, embed_server, model, dim):
+    client = knowledge(embed_server.config())
     client.add(write(FILES))
     client.server.stop()
     embed_server.dim = dim
-    client = shelf(embed_server.config(model))
+    client = knowledge(embed_server.config(model))
     assert client.best("tea")["source"] == "tea.md"
     eventually(lambda: client.listed()["notes"].items() >= {"dim": dim, "embedded": 3}.items())
     assert client.listed()["notes"]["embedder_id"] == f"ollama:{model}"
     assert client.best("automobile")["heading"] == "Parked"
 
 
-def test_an_input_that_ollama_finds_too_long_is_shortened(shelf, write, embed_server):
+def test_an_input_that_ollama_finds_too_long_is_shortened(knowledge, write, embed_server):
     embed_server.longest = 300
-    assert shelf(embed_server.config()).add(write({**FILES, "long.md": "word " * 120}))["embedded"] == 4
+    assert knowledge(embed_server.config()).add(write({**FILES, "long.md": "word " * 120}))["embedded"] == 4
 
 
-def test_keyword_search_carries_on_when_the_embedder_goes(shelf, write, embed_server):
-    client = shelf(embed_server.config())
+def test_keyword_search_carries_on_when_the_embedder_goes(knowledge, write, embed_server):
+    client = knowledge(embed_server.config())
     client.add(write(FILES))
     embed_server.stop()
     assert client.search("When is tea?")["confidence"] != "low"
@@ -107,11 +107,11 @@ def test_openai_is_used_only_when_chosen(cli, write, openai_server, tmp_path):
     ]
 
 
-def test_the_built_in_model_is_read_from_a_folder(shelf, write, builtin, tmp_path):
+def test_the_built_in_model_is_read_from_a_folder(knowledge, write, builtin, tmp_path):
     (tmp_path / "model").mkdir()
     for path in model_files.in_cache():
         shutil.copy(path, tmp_path / "model")
-    client = shelf(
+    client = knowledge(
         {"offline": True, "knowledge": {"embedder": "builtin", "model_dir": str(tmp_path / "model")}}
     )
     assert client.add(write(FILES)).items() >= {"dim": 384, "embedded": 3}.items()

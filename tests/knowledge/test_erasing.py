@@ -35,8 +35,8 @@ def traces(data_dir, embed_server):
 
 
 @pytest.fixture
-def followed(shelf, write, embed_server, traces):
-    client = shelf(embed_server.config())
+def followed(knowledge, write, embed_server, traces):
+    client = knowledge(embed_server.config())
     client.add(write(FILES))
     assert {".term", ".i8"} <= {name[name.rfind(".") :] for name in traces()}
     return client
@@ -57,8 +57,8 @@ def test_what_leaves_a_followed_folder(followed, write, traces, embed_server, ch
     assert embed_server.passages.count("search_document: Herons wade.") == 1
 
 
-def test_an_upload_removed_from_a_paused_collection(shelf, write, embed_server, traces):
-    client = shelf(embed_server.config())
+def test_an_upload_removed_from_a_paused_collection(knowledge, write, embed_server, traces):
+    client = knowledge(embed_server.config())
     client.upload({"a.md": FILES["a.md"].encode()})
     client.add(write({name: FILES[name] for name in ("b.md", "c.md")}))
     client.http.post("/api/collections/notes/cancel").raise_for_status()
@@ -66,9 +66,9 @@ def test_an_upload_removed_from_a_paused_collection(shelf, write, embed_server, 
     assert_erased(client, traces)
 
 
-def test_a_file_removed_while_it_is_being_embedded(shelf, embed_server, traces):
+def test_a_file_removed_while_it_is_being_embedded(knowledge, embed_server, traces):
     embed_server.open.clear()
-    client = shelf(embed_server.config())
+    client = knowledge(embed_server.config())
     client.upload({"a.md": FILES["a.md"].encode()})
     eventually(lambda: embed_server.held)
     client.upload({"b.md": FILES["b.md"].encode()})
@@ -98,9 +98,9 @@ def test_a_command_erases_before_it_ends(cli, write, embed_server, traces, how):
     assert "Herons" in cli("docs", "search", "herons", config=config).stdout
 
 
-def test_a_server_erases_what_a_command_indexed(shelf, cli, write, embed_server, traces):
+def test_a_server_erases_what_a_command_indexed(knowledge, cli, write, embed_server, traces):
     config = embed_server.config()
-    client = shelf(config)
+    client = knowledge(config)
     client.add(write({"b.md": FILES["b.md"]}))
     client.http.post("/api/collections/notes/cancel").raise_for_status()
     folder = write(FILES)

@@ -7,8 +7,8 @@ from tests.readers.samples import locked_pdf, pdf, text_at
 from tests.support.loopback import eventually
 
 
-def test_a_folder_follows_edits_renames_and_deletions(shelf, write):
-    client = shelf()
+def test_a_folder_follows_edits_renames_and_deletions(knowledge, write):
+    client = knowledge()
     folder = write({"a.md": "Herons wade.", "b.md": "Otters swim."})
     client.add(folder)
     write({"a.md": "Storks nest.", "deep/er/c.md": "Voles dig."})
@@ -21,15 +21,15 @@ def test_a_folder_follows_edits_renames_and_deletions(shelf, write):
     eventually(lambda: list(client.files()) == ["moved/er/c.md"])
 
 
-def test_a_single_file_is_followed_too(shelf, write):
-    client = shelf()
+def test_a_single_file_is_followed_too(knowledge, write):
+    client = knowledge()
     client.add(write({"a.md": "Herons wade.", "b.md": "Otters swim."}) / "a.md")
     write({"a.md": "Storks nest up high."})
     eventually(lambda: client.sources("storks otters") == ["a.md"])
 
 
-def test_changes_made_while_stopped_are_caught_up(shelf, write):
-    client = shelf()
+def test_changes_made_while_stopped_are_caught_up(knowledge, write):
+    client = knowledge()
     folder = write({"a.md": "Herons wade.", "b.md": "Otters swim."})
     client.add(folder)
     client.server.stop()
@@ -37,11 +37,11 @@ def test_changes_made_while_stopped_are_caught_up(shelf, write):
     write({"a.md": "Storks nest."})  # the same size, and below the same time
     os.utime(folder / "a.md", ns=(before.st_atime_ns, before.st_mtime_ns + (os.name == "nt") * 100))
     (folder / "b.md").unlink()
-    client = shelf()
+    client = knowledge()
     eventually(lambda: client.sources("storks otters herons") == ["a.md"] and client.sources("storks"))
 
 
-def test_hidden_ignored_and_secret_files_are_left_out(shelf, write, tmp_path):
+def test_hidden_ignored_and_secret_files_are_left_out(knowledge, write, tmp_path):
     kept = ["docs/passwords.md", "keep.log", "readme.md", "sub/kept.txt"]
     left_out = [
         ".env",
@@ -54,24 +54,24 @@ def test_hidden_ignored_and_secret_files_are_left_out(shelf, write, tmp_path):
     left_out += ["build/out.md", "debug.log", "sub/draft.md", "outer.md", "photo.jpg"]
     write({".git/HEAD": "", ".gitignore": "outer.md"}, "repo")
     rules = {".gitignore": "build/\n*.log\n!keep.log\n\\\n", "sub/.gitignore": "/draft.md"}
-    client = shelf()
+    client = knowledge()
     client.add(write({**dict.fromkeys(kept + left_out, "text"), **rules}, "repo/notes"))
     assert sorted(client.files()) == kept
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
-def test_links_out_of_the_folder_are_not_followed(shelf, write):
+def test_links_out_of_the_folder_are_not_followed(knowledge, write):
     outside, folder = write({"diary.md": "private"}, "outside"), write({"a.md": "text"})
     (folder / "file.md").symlink_to(outside / "diary.md")
     (folder / "folder").symlink_to(outside)
-    client = shelf()
+    client = knowledge()
     client.add(folder)
     assert list(client.files()) == ["a.md"]
 
 
 @pytest.mark.parametrize("mount_point_stays", [False, True])
-def test_an_unmounted_folder_loses_nothing(shelf, write, tmp_path, mount_point_stays):
-    client = shelf()
+def test_an_unmounted_folder_loses_nothing(knowledge, write, tmp_path, mount_point_stays):
+    client = knowledge()
     folder = write({"a.md": "Herons wade."})
     client.add(folder)
     away = folder.rename(tmp_path / "away")
@@ -86,16 +86,16 @@ def test_an_unmounted_folder_loses_nothing(shelf, write, tmp_path, mount_point_s
     eventually(lambda: client.sources("otters"))
 
 
-def test_deleting_the_last_file_is_a_deletion(shelf, write):
-    client = shelf()
+def test_deleting_the_last_file_is_a_deletion(knowledge, write):
+    client = knowledge()
     folder = write({"a.md": "Herons wade."})
     client.add(folder)
     (folder / "a.md").unlink()
     eventually(lambda: not client.sources("herons"))
 
 
-def test_a_bad_file_is_named_and_stops_nothing(shelf, write):
-    client = shelf()
+def test_a_bad_file_is_named_and_stops_nothing(knowledge, write):
+    client = knowledge()
     book = pdf(text_at(72, 700, "Contents"), text_at(72, 700, "Herons wade"))
     assert client.add(write({"a.pdf": locked_pdf(), "b.doc": b"\xd0\xcf", "c.pdf": book}))["failed"] == 2
     files = client.files()
@@ -104,10 +104,10 @@ def test_a_bad_file_is_named_and_stops_nothing(shelf, write):
     assert client.best("herons").items() >= {"source": "c.pdf", "page": 2}.items()
 
 
-def test_markdown_dropped_into_docs_rag_becomes_a_collection(shelf, write, tmp_path, monkeypatch):
+def test_markdown_dropped_into_docs_rag_becomes_a_collection(knowledge, write, tmp_path, monkeypatch):
     write({"docs/rag/birds/a.md": "Herons wade."}, "project")
     monkeypatch.chdir(tmp_path / "project")
-    client = shelf()
+    client = knowledge()
     client.settled("birds")
     assert client.sources("herons", collection=["birds"]) == ["a.md"]
     folder = write({"b.md": "Otters swim."}, "data/docs/rag/beasts")
@@ -117,8 +117,8 @@ def test_markdown_dropped_into_docs_rag_becomes_a_collection(shelf, write, tmp_p
     eventually(lambda: list(client.listed()) == ["birds"])
 
 
-def test_two_folders_may_have_a_file_of_one_name(shelf, write):
-    client = shelf()
+def test_two_folders_may_have_a_file_of_one_name(knowledge, write):
+    client = knowledge()
     client.add(write({"a.md": "Herons wade."}, "one"))
     first, _ = client.add(write({"a.md": "Otters swim."}, "two"))["folders"]
     cited = {"source": "a.md", "passage": client.best("otters")["id"]}
@@ -127,8 +127,8 @@ def test_two_folders_may_have_a_file_of_one_name(shelf, write):
     assert (client.sources("herons"), client.sources("otters")) == ([], ["a.md"])
 
 
-def test_what_cannot_be_added_is_refused_with_its_cause(shelf, write):
-    client = shelf()
+def test_what_cannot_be_added_is_refused_with_its_cause(knowledge, write):
+    client = knowledge()
     folder = write({"sub/a.md": "text", ".env": "KEY=1"})
     client.add(folder)
     for name, path, cause in [

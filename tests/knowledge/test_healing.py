@@ -34,19 +34,21 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_damaged_indexes_are_rebuilt_without_embedding_again(shelf, write, embed_server, data_dir, damage):
-    client = shelf(embed_server.config())
+def test_damaged_indexes_are_rebuilt_without_embedding_again(
+    knowledge, write, embed_server, data_dir, damage
+):
+    client = knowledge(embed_server.config())
     client.add(write(FILES))
     client.server.stop()
     DAMAGE[damage](data_dir / "indexes")
-    client = shelf(embed_server.config())
+    client = knowledge(embed_server.config())
     client.settled()
     assert [client.best(query)["source"] for query in ("K1850", "automobile")] == ["50.md", "car.md"]
     assert len(embed_server.passages) == len(FILES)
 
 
-def test_indexes_deleted_under_a_running_server_come_back(shelf, write, embed_server, data_dir):
-    client = shelf(embed_server.config())
+def test_indexes_deleted_under_a_running_server_come_back(knowledge, write, embed_server, data_dir):
+    client = knowledge(embed_server.config())
     client.add(write(FILES))
     shutil.rmtree(data_dir / "indexes", ignore_errors=True)
     assert client.best("K1850")["source"] == "50.md"
@@ -54,8 +56,8 @@ def test_indexes_deleted_under_a_running_server_come_back(shelf, write, embed_se
     assert [client.best(query)["source"] for query in ("herons", "K1850")] == ["new.md", "50.md"]
 
 
-def test_an_index_from_before_some_changes_catches_up(shelf, write, embed_server, data_dir, tmp_path):
-    client = shelf(embed_server.config())
+def test_an_index_from_before_some_changes_catches_up(knowledge, write, embed_server, data_dir, tmp_path):
+    client = knowledge(embed_server.config())
     folder = write(FILES)
     client.add(folder)
     old = shutil.copytree(data_dir / "indexes", tmp_path / "old")
@@ -64,14 +66,14 @@ def test_an_index_from_before_some_changes_catches_up(shelf, write, embed_server
     client.server.stop()
     shutil.rmtree(data_dir / "indexes")
     old.rename(data_dir / "indexes")
-    client = shelf(embed_server.config())
+    client = knowledge(embed_server.config())
     assert client.settled()["embedded"] == 100
     assert client.best("herons")["source"] == "car.md"
     assert "50.md" not in client.sources("K1850")
 
 
-def test_the_vectors_of_deleted_passages_do_not_pile_up(shelf, write, embed_server, data_dir):
-    client = shelf(embed_server.config())
+def test_the_vectors_of_deleted_passages_do_not_pile_up(knowledge, write, embed_server, data_dir):
+    client = knowledge(embed_server.config())
     folder = write(FILES)
     client.add(folder)
     for path in folder.glob("[0-9]*.md"):
@@ -95,9 +97,9 @@ def test_an_ingest_resumes_after_a_kill(command, cli, write, embed_server, tmp_p
     assert len([text for text in embed_server.passages if "Part" in text]) == 100
 
 
-def test_commands_and_a_server_share_one_data_folder(shelf, command, cli, write, embed_server, tmp_path):
+def test_commands_and_a_server_share_one_data_folder(knowledge, command, cli, write, embed_server, tmp_path):
     config = embed_server.config()
-    client = shelf(config)
+    client = knowledge(config)
     arguments = command("docs", "add", write(FILES), config=config)
     adding = [subprocess.Popen(arguments, cwd=tmp_path) for _ in range(2)]
     assert [process.wait() for process in adding] == [0, 0]

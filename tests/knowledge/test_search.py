@@ -1,7 +1,7 @@
 import pytest
 
-from agent_smith.knowledge.search.question import read_question
 from agent_smith.messages import Attachment, Message
+from agent_smith.question.reading import read_question
 
 CARS = {
     f"{car.lower()}.md": f"# {car} price list\n\n"
@@ -13,12 +13,12 @@ CARS = {
 
 
 @pytest.fixture(params=["keywords", "vectors"])
-def searcher(request, shelf):
-    return shelf(request.getfixturevalue("builtin") if request.param == "vectors" else None)
+def searcher(request, knowledge):
+    return knowledge(request.getfixturevalue("builtin") if request.param == "vectors" else None)
 
 
-def test_the_answer_has_the_public_shape(shelf, write):
-    client = shelf()
+def test_the_answer_has_the_public_shape(knowledge, write):
+    client = knowledge()
     client.add(
         write({"a/b/pets.md": "# Pets\n\n## Cats\n\nCats sleep all day.", "dogs.md": "Dogs sleep too."})
     )
@@ -100,8 +100,8 @@ def test_other_languages_and_scripts(searcher, write):
     assert [searcher.best(case[2])["source"] for case in cases.values()] == [f"{code}0.md" for code in cases]
 
 
-def test_vectors_find_what_is_said_in_other_words(shelf, builtin, handbook):
-    client = shelf(builtin)
+def test_vectors_find_what_is_said_in_other_words(knowledge, builtin, handbook):
+    client = knowledge(builtin)
     client.add(handbook)
     assert "bays 4 to 9" in client.best("Space for a guest's car?")["text"]
 
@@ -117,14 +117,14 @@ def test_contents_and_link_lists_do_not_win(searcher, write):
 @pytest.mark.parametrize(
     "query", ['"unclosed AND (', "word:* OR id:[0 TO 9]", "the", "???", "\x00", "a b " * 4000]
 )
-def test_any_text_is_only_a_question(shelf, handbook, query):
-    client = shelf()
+def test_any_text_is_only_a_question(knowledge, handbook, query):
+    client = knowledge()
     client.add(handbook)
     assert client.search(query)["confidence"] == "low"
 
 
-def test_bad_requests_name_their_cause(shelf):
-    client = shelf()
+def test_bad_requests_name_their_cause(knowledge):
+    client = knowledge()
     for body, status, cause in [
         ({"query": "x", "collection": ["nope"]}, 404, "nope"),
         ({"query": " "}, 400, "query"),
@@ -136,8 +136,8 @@ def test_bad_requests_name_their_cause(shelf):
         assert cause in response.json()["error"]["message"]
 
 
-def test_the_collection_memory_is_the_profiles_own(shelf, handbook):
-    client = shelf()
+def test_the_collection_memory_is_the_profiles_own(knowledge, handbook):
+    client = knowledge()
     client.add(handbook)
     client.http.post("/v1/rag/remember", json={"text": "My printer is a Brother", "profile_id": "ann"})
     both = client.search("printer", collection=["memory", "notes"], profile_id="ann")["results"]
@@ -145,8 +145,8 @@ def test_the_collection_memory_is_the_profiles_own(shelf, handbook):
     assert client.search("printer", collection=["memory"], profile_id="bob")["results"] == []
 
 
-def test_a_citation_opens_at_its_place_even_after_an_edit(shelf, write):
-    client = shelf()
+def test_a_citation_opens_at_its_place_even_after_an_edit(knowledge, write):
+    client = knowledge()
     client.add(write({"a.md": "# One\n\n😀 first\n\n# Two\n\nHerons wade."}))
     cited = {"source": "a.md", "passage": client.best("herons")["id"]}
 
@@ -159,11 +159,12 @@ def test_a_citation_opens_at_its_place_even_after_an_edit(shelf, write):
     assert opened("# Two\n\nStorks nest.") is None
 
 
-def test_a_large_attachment_is_searched_without_being_stored(shelf):
-    client = shelf()
+def test_a_large_attachment_is_searched_without_being_stored(knowledge):
+    client = knowledge()
     text = "\n\n".join(f"## Room {n}\n\nThe door code of room {n} is K{n * 37}." for n in range(500))
-    found = client.server.app.library.search_attachments(
-        [Attachment("rooms.md", text)], "code of room 321", (), 3
+    library = client.server.app.library
+    found = library.search_attachments(
+        [Attachment("rooms.md", text)], library.read_question("code of room 321"), 3
     )
     assert (found.hits[0].source, found.hits[0].collection) == ("rooms.md", None)
     assert "K11877" in found.hits[0].text

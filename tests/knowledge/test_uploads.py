@@ -11,8 +11,8 @@ from tests.support.loopback import eventually
 LONG = "\n\n".join(f"# Part {n}\n\nThe code of part {n} is K{n * 37}." for n in range(200))
 
 
-def test_add_delete_and_add_again_leaves_one_copy(shelf, data_dir):
-    client = shelf()
+def test_add_delete_and_add_again_leaves_one_copy(knowledge, data_dir):
+    client = knowledge()
     file = {"a.md": b"Herons wade."}
     assert client.upload(file).status_code == 202
     client.settled()
@@ -30,8 +30,8 @@ def test_add_delete_and_add_again_leaves_one_copy(shelf, data_dir):
     ]
 
 
-def test_tables_and_encodings_are_searchable(shelf):
-    client = shelf()
+def test_tables_and_encodings_are_searchable(knowledge):
+    client = knowledge()
     parts = docx(word_table(["Part", "Qty"], ["Bolt", "12"], ["Nut", "7"]))
     client.upload({"parts.docx": parts, "ko.csv": "이름,도시\n민수,부산\n".encode("utf-16")})
     client.settled()
@@ -39,16 +39,16 @@ def test_tables_and_encodings_are_searchable(shelf):
     assert client.best("부산")["text"].startswith("| 이름 | 도시 |")
 
 
-def test_a_name_is_only_a_label(shelf, tmp_path):
-    client = shelf()
+def test_a_name_is_only_a_label(knowledge, tmp_path):
+    client = knowledge()
     client.upload({"../../escape.md": b"text", "folder/inner.md": b"text"})
     client.settled()
     assert list(client.files()) == ["escape.md", "folder/inner.md"]
     assert not list(tmp_path.rglob("escape.md"))
 
 
-def test_an_unreadable_upload_does_not_destroy_the_earlier_one(shelf):
-    client = shelf()
+def test_an_unreadable_upload_does_not_destroy_the_earlier_one(knowledge):
+    client = knowledge()
     for content in (pdf(text_at(72, 700, "Herons wade")), locked_pdf()):
         client.upload({"a.pdf": content})
         client.settled()
@@ -56,8 +56,8 @@ def test_an_unreadable_upload_does_not_destroy_the_earlier_one(shelf):
     assert "password" in client.files()["a.pdf"]["warnings"][0]
 
 
-def test_an_upload_replaces_an_imported_copy_once_it_is_read(shelf, write):
-    client = shelf()
+def test_an_upload_replaces_an_imported_copy_once_it_is_read(knowledge, write):
+    client = knowledge()
     original = {"name": "notes", "chunks": [{"source": "a.pdf", "text": "Herons wade."}]}
     import_collections(client.server.app.library, write({"notes.json": json.dumps(original)}))
     client.upload({"a.pdf": locked_pdf()})
@@ -68,19 +68,19 @@ def test_an_upload_replaces_an_imported_copy_once_it_is_read(shelf, write):
     assert (client.sources("herons"), client.sources("otters")) == ([], ["a.pdf"])
 
 
-def test_an_upload_left_unread_is_read_at_the_next_start(shelf, config_file, data_dir):
+def test_an_upload_left_unread_is_read_at_the_next_start(knowledge, config_file, data_dir):
     stopped = App(load_config(config_file()), data_dir)
-    stopped.library.curator.upload("notes", [("a.md", io.BytesIO(b"Herons wade."))])
+    stopped.library.editor.upload("notes", [("a.md", io.BytesIO(b"Herons wade."))])
     stopped.database.close()
-    client = shelf()
+    client = knowledge()
     client.settled()
     assert client.sources("herons") == ["a.md"]
     assert not list((data_dir / "uploads").iterdir())
 
 
-def test_a_slow_embedder_holds_up_nothing_and_can_be_cancelled(shelf, embed_server):
+def test_a_slow_embedder_holds_up_nothing_and_can_be_cancelled(knowledge, embed_server):
     embed_server.open.clear()
-    client = shelf(embed_server.config())
+    client = knowledge(embed_server.config())
     assert client.upload({"long.md": LONG.encode()}).status_code == 202
     eventually(lambda: embed_server.held)
     assert "K4551" in client.best("code of part 123")["text"]
@@ -98,8 +98,8 @@ def test_a_slow_embedder_holds_up_nothing_and_can_be_cancelled(shelf, embed_serv
     assert client.settled()["embedded"] == len(embed_server.passages) == 200
 
 
-def test_vectors_wait_while_a_chat_turn_runs(shelf, embed_server):
-    client = shelf(embed_server.config())
+def test_vectors_wait_while_a_chat_turn_runs(knowledge, embed_server):
+    client = knowledge(embed_server.config())
     with client.server.app.library.quiet():
         client.upload({"a.md": b"Herons wade."})
         eventually(lambda: (client.listed()["notes"]["progress"] or {}).get("stage") == "embedding")

@@ -1,6 +1,6 @@
 import pytest
 
-from agent_smith.knowledge.readers import Reader, UnreadableError
+from agent_smith.readers import Reader, UnreadableError
 
 
 @pytest.fixture(scope="session")

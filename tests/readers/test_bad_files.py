@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent_smith.knowledge.readers import Reader, UnreadableError
+from agent_smith.readers import Reader, UnreadableError
 from tests.readers import samples
 from tests.support.loopback import eventually
 

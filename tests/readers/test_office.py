@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_smith.knowledge.readers import is_supported
+from agent_smith.readers import is_supported
 from tests.readers import samples
 from tests.readers.samples import COMPOUND_FILE, docx, epub, para, pptx, run, shape, word_table, xlsx
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agent_smith.knowledge.readers import is_supported
+from agent_smith.readers import is_supported
 
 PARTS = "| Part | Qty |\n| --- | --- |\n| Bolt | 12 |\n| Nut | 7 |"
 

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import httpx2
 
+from agent_smith.access import AccessKeys
 from agent_smith.store import Database
-from agent_smith.store.keys import AccessKeys
 from tests.support.loopback import eventually
 
 

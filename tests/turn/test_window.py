@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_smith.agent.history import Limits, to_turns
-from agent_smith.agent.tokens import message_tokens
-from agent_smith.agent.window import fit
+from agent_smith.agent.prompt.history import Limits, to_turns
+from agent_smith.agent.prompt.window import fit
 from agent_smith.messages import Message
+from agent_smith.text.tokens import message_tokens
 
 SMALL = {"providers": {"ollama": {"context_length": 2048}}, "agent": {"read_ahead": False}}
 

@@ -5,16 +5,16 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from time import perf_counter
 
-from agent_smith.agent.check import AnswerCheck, check_answer
+from agent_smith.agent.check.answer_check import AnswerCheck, check_answer
 from agent_smith.agent.events import Event, Finished, Grounding, Receipt, Started, TurnRequest
 from agent_smith.agent.loop import Loop
 from agent_smith.agent.plan import Plan, Planner
 from agent_smith.agent.read_ahead import ReadAhead
 from agent_smith.agent.receipt import receipt_of
-from agent_smith.agent.tally import Tally
 from agent_smith.memory.commands import is_command
 from agent_smith.memory.memories import Memories
 from agent_smith.messages import Attachment, Text
+from agent_smith.metrics import TurnMetrics
 from agent_smith.providers.base import Model, Usage
 from agent_smith.providers.quote import QUOTE
 
@@ -25,7 +25,7 @@ class Agent:
     def __init__(self, planner: Planner, memories: Memories, *, one_shot: bool) -> None:
         """`one_shot` is for a process that ends with its answer, and so has nothing to read ahead for."""
         self.planner = planner
-        self.tally = Tally()
+        self.metrics = TurnMetrics()
         self._memories = memories
         self._one_shot = one_shot
         self._read_ahead = ReadAhead(planner)
@@ -39,14 +39,14 @@ class Agent:
             return
         planner = self.planner
         with (
-            self.tally.watching(request.caller) as watched,
+            self.metrics.watching(request.caller) as watched,
             self._read_ahead.giving_way(request),
             planner.library.quiet(),
         ):
             start = perf_counter()
             plan = await planner.plan(request)
             loop = Loop(plan, planner.config.agent.max_iterations, request.approve)
-            unread = planner.pace.unread_tokens(loop.prompt)
+            unread = planner.reading_speed.unread_tokens(loop.prompt)
             plan.seconds["preparing"] = perf_counter() - start
             watched.loop, watched.preparing = loop, plan.seconds["preparing"]
             try:
@@ -64,7 +64,7 @@ class Agent:
         plan.seconds |= {"reading": loop.reading_seconds or 0.0, "writing": loop.writing_seconds}
         check = await self._check(request, plan, loop, answer)
         if plan.model is not QUOTE:
-            await planner.pace.observe(plan.model, unread, loop.reading_seconds or 0.0)
+            await planner.reading_speed.observe(plan.model, unread, loop.reading_seconds or 0.0)
         if not plan.from_program:
             planner.recent.note_answer(request.profile, answer, plan.grounding.sources)
             if not self._one_shot:

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from agent_smith.agent.check import AnswerCheck
+from agent_smith.agent.check.answer_check import AnswerCheck
 from agent_smith.agent.events import Event, Finished, Grounding, Receipt, Started
 from agent_smith.messages import Reasoning, Text, ToolCall, ToolResult, split_thinking
 from agent_smith.providers.base import FinishReason, Notice, Usage

@@ -4,7 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from agent_smith.agent.check import AnswerCheck
+from agent_smith.access import OWNER, Caller
+from agent_smith.agent.check.answer_check import AnswerCheck
 from agent_smith.messages import (
     DEFAULT_PROFILE,
     Confidence,
@@ -18,7 +19,6 @@ from agent_smith.messages import (
     WebStatus,
 )
 from agent_smith.providers.base import FinishReason, Model, Notice, Options, Usage
-from agent_smith.store.keys import OWNER, Caller
 
 
 @dataclass(frozen=True, slots=True)

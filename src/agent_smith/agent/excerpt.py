@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from agent_smith.agent.intent import wants_explanation
-from agent_smith.agent.prompt import label
+from agent_smith.agent.prompt.wording import label
 from agent_smith.agent.statements import statements
-from agent_smith.agent.tokens import tokens_in
-from agent_smith.knowledge.blocks import blocks, without_link_targets
 from agent_smith.knowledge.search.instructions import has_inline_command
-from agent_smith.knowledge.search.question import Question
-from agent_smith.knowledge.terms import terms
 from agent_smith.messages import Source
+from agent_smith.question.reading import Question
+from agent_smith.text.markdown import blocks, without_link_targets
+from agent_smith.text.terms import terms
+from agent_smith.text.tokens import tokens_in
 
 _PASSAGES = 5
 # Tokens in all, and the least odds of a piece against the likeliest. One example shows how to do a

@@ -8,13 +8,13 @@ from dataclasses import replace
 from time import perf_counter
 
 from agent_smith.agent.events import Approval, Departure, Event, ToolStarted
-from agent_smith.agent.history import as_shown
 from agent_smith.agent.plan import Plan
-from agent_smith.agent.tokens import message_tokens, tokens_in
-from agent_smith.agent.window import too_long
+from agent_smith.agent.prompt.history import as_shown
+from agent_smith.agent.prompt.window import too_long
 from agent_smith.errors import ContextOverflowError
 from agent_smith.messages import Message, Reasoning, Text, ToolCall, ToolResult, new_call_id
 from agent_smith.providers.base import Done, FinishReason, ModelEvent, Notice, Prompt, Usage
+from agent_smith.text.tokens import message_tokens, tokens_in
 from agent_smith.tools.toolbox import Offer
 
 _SQUEEZES = (1.5, 2.3, 3.6)

@@ -4,15 +4,15 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from agent_smith.agent import intent
-from agent_smith.agent.choose import choose
 from agent_smith.agent.events import Departure, Grounding, LeftOut, TurnRequest
-from agent_smith.agent.gather import Found, Gatherer, Question
-from agent_smith.agent.history import Limits, Turn, to_turns, without_commands
-from agent_smith.agent.pace import Pace
+from agent_smith.agent.evidence.choose import choose
+from agent_smith.agent.evidence.gather import Found, Gatherer, Inquiry
+from agent_smith.agent.evidence.reading_speed import ReadingSpeed
+from agent_smith.agent.evidence.recent import Recent
 from agent_smith.agent.private_turns import PrivateTurns
-from agent_smith.agent.prompt import RULES, preamble
-from agent_smith.agent.recent import Recent
-from agent_smith.agent.window import first_kept, fit, room_for_messages, too_long
+from agent_smith.agent.prompt.history import Limits, Turn, to_turns, without_commands
+from agent_smith.agent.prompt.window import first_kept, fit, room_for_messages, too_long
+from agent_smith.agent.prompt.wording import RULES, preamble
 from agent_smith.config import Config
 from agent_smith.errors import InvalidRequestError
 from agent_smith.knowledge.library import Library
@@ -86,7 +86,7 @@ class Planner:
     library: Library
     gatherer: Gatherer
     toolbox: Toolbox
-    pace: Pace
+    reading_speed: ReadingSpeed
     recent: Recent
     private_turns: PrivateTurns
 
@@ -144,14 +144,14 @@ class Planner:
 
     async def _question(
         self, request: TurnRequest, model: Model, reach: _Reach, turns: list[Turn], room: int, *, draft: bool
-    ) -> Question:
+    ) -> Inquiry:
         last = max(index for index, message in enumerate(request.messages) if message.role == "user")
         message, history, profile = request.messages[last], request.messages[:last], request.profile
         if not draft:
             self.private_turns.note(profile, message, web=reach.web)
         said = [earlier for earlier in history if earlier.role != "system"]
         first, web = first_kept(turns[:-1], room), reach.web and not draft
-        return Question(
+        return Inquiry(
             message=message,
             history=self.private_turns.marked(profile, said) if web else said,
             profile=profile,
@@ -172,14 +172,14 @@ class Planner:
         )
 
     async def _ground(
-        self, question: Question, model: Model, turn: Turn
+        self, question: Inquiry, model: Model, turn: Turn
     ) -> tuple[Found, Grounding, list[LeftOut]]:
         found = await self.gatherer.gather(question)
         # The band is about retrieval, and says nothing of a file or picture that the model can see.
         just_given = turn.files or _has_image(question.message)
         if just_given or (question.file_in_view and found.confidence == "low"):
             found.wants_facts = False
-        budget = _QUOTE_BUDGET if model is QUOTE else self.pace.budget(model)
+        budget = _QUOTE_BUDGET if model is QUOTE else self.reading_speed.budget(model)
         budget *= _BREADTH if intent.needs_breadth(question.text) else 1
         grounding, left_out = choose(found, question, budget)
         return found, grounding, left_out

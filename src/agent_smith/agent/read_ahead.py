@@ -9,7 +9,7 @@ from time import monotonic
 
 from agent_smith.agent.events import TurnRequest
 from agent_smith.agent.plan import Planner
-from agent_smith.agent.prompt import LIKELY_START
+from agent_smith.agent.prompt.wording import LIKELY_START
 from agent_smith.config.addresses import host_of, is_loopback
 from agent_smith.errors import SmithError
 from agent_smith.messages import Message
@@ -75,7 +75,7 @@ class ReadAhead:
 
     async def _read(self, request: TurnRequest) -> None:
         messages = request.messages
-        if messages and messages[-1].role == "user" and self._planner.library.supply.destination:
+        if messages and messages[-1].role == "user" and self._planner.library.embedder_loader.destination:
             messages = messages[:-1]  # searching for a draft would send it to a hosted embedder
         if not messages or messages[-1].role != "user":
             request = replace(request, messages=(*messages, Message.of("user", "")))
@@ -92,7 +92,7 @@ class ReadAhead:
             prompt, _ = plan.lay_out()
             if not prompt.messages[-1].text:
                 prompt = replace(prompt, messages=(*prompt.messages[:-1], Message.of("user", LIKELY_START)))
-            self._planner.pace.unread_tokens(prompt)
+            self._planner.reading_speed.unread_tokens(prompt)
             prompt = replace(prompt, options=replace(prompt.options, max_tokens=1))
             async with aclosing(provider.chat(prompt)) as events:
                 async for _ in events:

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 
-from agent_smith.agent.tokens import tokens_in
+from agent_smith.text.tokens import tokens_in
 
 _SHORT = 45  # tokens
 _DOC_COMMENT = re.compile(r"^[ \t]*/\*\*.*?\*/[ \t]*\n", re.DOTALL | re.MULTILINE)

@@ -11,8 +11,8 @@ from agent_smith.cli.session import Session
 from agent_smith.conversations.events import Ended
 from agent_smith.conversations.records import UserPart
 from agent_smith.errors import InvalidRequestError, SmithError, TooLargeError
-from agent_smith.knowledge.readers.text import decode
 from agent_smith.messages import Attachment, Text, ToolResult
+from agent_smith.readers.text import decode
 
 MAX_INPUT = 32 << 20
 CUT_SHORT = 3  # the exit status of an answer that is printed but incomplete

@@ -7,6 +7,7 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import partial
 
+from agent_smith.access import OWNER, Caller
 from agent_smith.agent.agent import Agent
 from agent_smith.agent.events import Finished
 from agent_smith.conversations.events import Ended, LiveEvent
@@ -20,11 +21,10 @@ from agent_smith.conversations.records import (
     Status,
     UserPart,
 )
-from agent_smith.conversations.run import Run, not_waiting
+from agent_smith.conversations.run import RunningAnswer, not_waiting
 from agent_smith.conversations.store import Conversations
 from agent_smith.errors import ConflictError, ForbiddenError, InvalidRequestError, SmithError, StoreError
 from agent_smith.messages import Message, Text, ToolCall
-from agent_smith.store.keys import OWNER, Caller
 
 SAVE_SECONDS = 1.0
 PURGE_SECONDS = 15.0
@@ -40,7 +40,7 @@ class LiveAnswers:
         self._can_ask = can_ask
         self._conversations = conversations
         self._agent = agent
-        self._runs: dict[tuple[str, str], tuple[Run, asyncio.Task[None]]] = {}
+        self._runs: dict[tuple[str, str], tuple[RunningAnswer, asyncio.Task[None]]] = {}
         self._starting = asyncio.Lock()
         self._has_deleted = False
         self._purger: asyncio.Task[None] | None = None
@@ -146,7 +146,7 @@ class LiveAnswers:
                 replace(request, approve=_deny if self._can_ask else None, caller=caller)
             )
 
-    def _run(self, profile: str, conversation_id: str, message_id: int) -> Run | None:
+    def _run(self, profile: str, conversation_id: str, message_id: int) -> RunningAnswer | None:
         run, _ = self._runs.get((profile, conversation_id), (None, None))
         return run if run and run.message_id == message_id else None
 
@@ -166,13 +166,13 @@ class LiveAnswers:
             if (profile, conversation_id) in self._runs:
                 raise ConflictError("This conversation is still being answered. Wait, or stop that answer.")
             exchange = await asyncio.to_thread(ask)
-            run = Run(exchange.answer, caller)
+            run = RunningAnswer(exchange.answer, caller)
             task = asyncio.create_task(self._see_through(profile, conversation_id, exchange.question, run))
             self._runs[profile, conversation_id] = run, task
             return exchange
 
     async def _see_through(
-        self, profile: str, conversation_id: str, question: SavedMessage, run: Run
+        self, profile: str, conversation_id: str, question: SavedMessage, run: RunningAnswer
     ) -> None:
         """Makes every save of the answer, one after another, so that none overtakes the last."""
         save = partial(self._conversations.save_answer, profile, conversation_id)
@@ -197,7 +197,9 @@ class LiveAnswers:
             del self._runs[profile, conversation_id]
         run.add(Ended(last))
 
-    async def _answer(self, profile: str, conversation_id: str, question: SavedMessage, run: Run) -> None:
+    async def _answer(
+        self, profile: str, conversation_id: str, question: SavedMessage, run: RunningAnswer
+    ) -> None:
         saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
         # Asking again with the web switched on is the one way in which a private question is searched for.
         asked = Message(

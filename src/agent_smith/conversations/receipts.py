@@ -9,7 +9,7 @@ from functools import partial
 from sqlalchemy import Connection, delete, insert, select
 
 from agent_smith.agent.events import LeftOut, Receipt
-from agent_smith.agent.prompt import defuse
+from agent_smith.agent.prompt.wording import defuse
 from agent_smith.conversations.records import SavedMessage
 from agent_smith.conversations.rows import dump, load, read_message, rewrite_message
 from agent_smith.messages import Source

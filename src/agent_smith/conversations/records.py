@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agent_smith.agent.check import AnswerCheck
+from agent_smith.agent.check.answer_check import AnswerCheck
 from agent_smith.agent.events import Grounding
 from agent_smith.config.schema import Thinking
 from agent_smith.errors import NotFoundError
@@ -36,7 +36,7 @@ class Failure:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class AnswerDetails:
     """How an assistant's message was made, as far as it got."""
 
     model: Model | None = None
@@ -62,7 +62,7 @@ class SavedMessage:
     created_at: float
     status: Status = "complete"
     private: bool | None = None  # typed with the web off; None while that is not known
-    answer: Answer | None = None
+    answer: AnswerDetails | None = None
 
     @property
     def text(self) -> str:

@@ -5,16 +5,16 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from agent_smith.access import Caller
 from agent_smith.agent.events import Approval, Finished, Receipt, Started, ToolStarted
 from agent_smith.conversations.events import Decided, Ended, LiveEvent
-from agent_smith.conversations.records import Answer, Failure, SavedMessage, Status
+from agent_smith.conversations.records import AnswerDetails, Failure, SavedMessage, Status
 from agent_smith.errors import ConflictError
 from agent_smith.messages import Part, Reasoning, Text, ToolResult, split_thinking
 from agent_smith.providers.base import Notice
-from agent_smith.store.keys import Caller
 
 
-class Run:
+class RunningAnswer:
     def __init__(self, empty_answer: SavedMessage, caller: Caller) -> None:
         self.caller = caller
         self.message_id = empty_answer.id
@@ -64,7 +64,7 @@ class Run:
 
     def message(self, status: Status = "streaming", error: Failure | None = None) -> SavedMessage:
         parts: list[Part] = []
-        answer = Answer(error=error)
+        answer = AnswerDetails(error=error)
         for event in _joined(self.events):
             match event:
                 case Started(model, grounding):

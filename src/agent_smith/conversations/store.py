@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, tuple_, update
 from agent_smith.agent.events import Receipt
 from agent_smith.conversations import merge, receipts, rows, search
 from agent_smith.conversations.records import (
-    Answer,
+    AnswerDetails,
     Conversation,
     ConversationHit,
     ConversationPage,
@@ -273,7 +273,7 @@ def _next_id(connection: Connection, row: AnyRow) -> int:
 def _begin_answer(connection: Connection, row: AnyRow, question: SavedMessage) -> Exchange:
     now = time.time()
     answer = SavedMessage(
-        _next_id(connection, row), question.id, "assistant", (), now, "streaming", answer=Answer()
+        _next_id(connection, row), question.id, "assistant", (), now, "streaming", answer=AnswerDetails()
     )
     add_messages(connection, row.number, [answer])
     return Exchange(rows.change(connection, row, leaf_id=answer.id, updated_at=now), question, answer)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 
-from agent_smith.knowledge.blocks import Block, Kind, blocks, plain, without_link_targets
+from agent_smith.text.markdown import Block, Kind, blocks, plain, without_link_targets
 
 ENOUGH = 250  # a passage this long ends at the next paragraph
 LIMIT = 700

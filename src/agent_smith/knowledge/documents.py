@@ -8,9 +8,9 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 
 from agent_smith.errors import NotFoundError
 from agent_smith.knowledge.chunking import Passage
-from agent_smith.knowledge.readers import Document
+from agent_smith.knowledge.collections import CollectionRow, next_ids
 from agent_smith.knowledge.records import ExtractedText, FileStatus, Place
-from agent_smith.knowledge.shelf import Entry, next_ids
+from agent_smith.readers import Document
 from agent_smith.store.database import Database
 from agent_smith.store.tables.knowledge import documents, embeddings, folders, passages
 
@@ -23,7 +23,7 @@ _BY_ID = _PASSAGES.where(passages.c.id.in_(bindparam("ids", expanding=True)))
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class NewDocument:
     """A file as it was just read."""
 
     origin: str
@@ -48,13 +48,13 @@ class Documents:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def summaries(self, entry: Entry) -> Sequence[Row[Any]]:
+    def summaries(self, entry: CollectionRow) -> Sequence[Row[Any]]:
         """Every column but the text."""
         query = select(*_SUMMARY).where(documents.c.collection_id == entry.id).order_by(documents.c.source)
         with self._database.read() as connection:
             return connection.execute(query).all()
 
-    def statuses(self, entry: Entry) -> list[FileStatus]:
+    def statuses(self, entry: CollectionRow) -> list[FileStatus]:
         return [
             FileStatus(
                 row.id,
@@ -87,7 +87,7 @@ class Documents:
             rows = connection.execute(select(column.collection_id, *counts).group_by(column.collection_id))
             return {row[0]: tuple(row[1:]) for row in rows}
 
-    def save(self, entry: Entry, drafts: Sequence[Draft]) -> None:
+    def save(self, entry: CollectionRow, drafts: Sequence[NewDocument]) -> None:
         with self._database.write() as connection:
             save_drafts(connection, entry, drafts)
 
@@ -100,7 +100,7 @@ class Documents:
                     [{"key": key, "signature": signature} for key, signature in signatures.items()],
                 )
 
-    def remove(self, entry: Entry, ids: Sequence[int]) -> None:
+    def remove(self, entry: CollectionRow, ids: Sequence[int]) -> None:
         if ids:
             with self._database.write() as connection:
                 next_ids(connection, entry.id, 0)
@@ -122,7 +122,7 @@ class Documents:
         with self._database.read() as connection:
             return {row.id: row for row in connection.execute(_BY_ID, {"ids": list(ids)})}
 
-    def every_passage(self, entry: Entry, embedder_id: str) -> Iterator[Row[Any]]:
+    def every_passage(self, entry: CollectionRow, embedder_id: str) -> Iterator[Row[Any]]:
         """A collection's passages in order, each also with its `vector` from that embedder, or None."""
         stored = (embeddings.c.digest == passages.c.digest) & (embeddings.c.embedder_id == embedder_id)
         query = _PASSAGES.add_columns(embeddings.c.vector).outerjoin(embeddings, stored)
@@ -131,7 +131,7 @@ class Documents:
                 query.where(documents.c.collection_id == entry.id).order_by(documents.c.source, passages.c.id)
             )
 
-    def text(self, entry: Entry, source: str, passage: str | None = None) -> ExtractedText:
+    def text(self, entry: CollectionRow, source: str, passage: str | None = None) -> ExtractedText:
         document_id, _, digest = (passage or "").partition("-")
         query = select(documents).where(documents.c.collection_id == entry.id, documents.c.source == source)
         with self._database.read() as connection:
@@ -154,7 +154,7 @@ _FIND = select(documents.c.id, documents.c.origin).where(
 )
 
 
-def save_drafts(connection: Connection, entry: Entry, drafts: Sequence[Draft]) -> None:
+def save_drafts(connection: Connection, entry: CollectionRow, drafts: Sequence[NewDocument]) -> None:
     """Each takes the place of its earlier version, or of an imported copy of the same file."""
     first = next_ids(connection, entry.id, sum(len(draft.passages) for draft in drafts))
     rows: list[dict[str, Any]] = []

@@ -11,43 +11,43 @@ from pydantic import BaseModel, ValidationError
 
 from agent_smith.errors import InvalidRequestError
 from agent_smith.knowledge.chunking import LIMIT, Passage, split
-from agent_smith.knowledge.documents import IMPORT, Draft, passage_key
-from agent_smith.knowledge.embedders.base import unit
-from agent_smith.knowledge.intake.secrets import without_private_keys
+from agent_smith.knowledge.documents import IMPORT, NewDocument, passage_key
 from agent_smith.knowledge.library import Library
-from agent_smith.knowledge.readers import Document
+from agent_smith.providers.embedders.base import unit
+from agent_smith.readers import Document
 from agent_smith.store.settings import current_setting, read_setting, write_setting
+from agent_smith.text.secrets import without_private_keys
 
 _IMPORTED = "imported_collections"
 
 
-class _Chunk(BaseModel):
+class _LegacyPassage(BaseModel):
     source: str = ""
     heading: str = ""
     ordinal: int = 0
     text: str
 
 
-class _File(BaseModel):
+class _LegacyCollection(BaseModel):
     name: str = ""
     kind: str = ""
-    chunks: list[_Chunk] | None
+    chunks: list[_LegacyPassage] | None
 
 
 @dataclass(slots=True)
-class Imported:
+class ImportedCollections:
     names: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)  # a sentence for each file
 
 
-def import_collections(library: Library, folder: Path) -> Imported:
+def import_collections(library: Library, folder: Path) -> ImportedCollections:
     """Each file is imported once, so what was deleted since stays deleted.
 
     The vectors are left behind: they are of other wording, and perhaps of another model.
     """
     if not folder.is_dir():
         raise InvalidRequestError(f"Cannot import from {folder}: there is no such folder.")
-    outcome = Imported()
+    outcome = ImportedCollections()
     for path in sorted(folder.glob("*.json")):
         try:
             if path.name != "memory.json" and (name := _import(library, path)):
@@ -95,21 +95,21 @@ def _import(library: Library, path: Path) -> str | None:
     digest = hashlib.sha256(content).hexdigest()
     if digest in current_setting(library.database, _IMPORTED, []):
         return None
-    file = _File.model_validate_json(content)
+    file = _LegacyCollection.model_validate_json(content)
     if file.kind == "memory":
         return None
     name = file.name or path.stem
-    sources: dict[str, list[_Chunk]] = {}
+    sources: dict[str, list[_LegacyPassage]] = {}
     for chunk in sorted(file.chunks or (), key=lambda chunk: chunk.ordinal):
         chunk.text = without_private_keys(chunk.text)
         sources.setdefault(chunk.source or path.name, []).append(chunk)
-    library.curator.add_drafts(name, [_draft(source, chunks) for source, chunks in sources.items()])
+    library.editor.add_drafts(name, [_draft(source, chunks) for source, chunks in sources.items()])
     with library.database.write() as connection:
         write_setting(connection, _IMPORTED, [*read_setting(connection, _IMPORTED, []), digest])
     return name
 
 
-def _draft(source: str, chunks: list[_Chunk]) -> Draft:
+def _draft(source: str, chunks: list[_LegacyPassage]) -> NewDocument:
     """Puts a document together from its passages, and cuts those too long for a small model."""
     text, heading = "", ""
     passages = []
@@ -123,4 +123,4 @@ def _draft(source: str, chunks: list[_Chunk]) -> Draft:
                 Passage(heading or part.heading, part.text, len(text) + part.start, len(text) + part.end)
             )
         text += f"{chunk.text}\n\n"
-    return Draft(IMPORT, source, document=Document(text), passages=passages)
+    return NewDocument(IMPORT, source, document=Document(text), passages=passages)

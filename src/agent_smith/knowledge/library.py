@@ -12,21 +12,22 @@ from sqlalchemy import Row
 
 from agent_smith.config.schema import Config
 from agent_smith.errors import NotFoundError
+from agent_smith.knowledge.collections import SHARED, CollectionRow, CollectionStore
 from agent_smith.knowledge.documents import Documents
-from agent_smith.knowledge.embedders.base import Embedder
-from agent_smith.knowledge.embedders.supply import Supply
 from agent_smith.knowledge.index.indexes import Indexes
 from agent_smith.knowledge.intake import dropped, shipped
 from agent_smith.knowledge.intake.background import Background
-from agent_smith.knowledge.intake.curator import Curator
+from agent_smith.knowledge.intake.editor import CollectionEditor
 from agent_smith.knowledge.intake.filling import Turns
 from agent_smith.knowledge.intake.sync import Syncer, is_available
 from agent_smith.knowledge.intake.uploads import Uploads
-from agent_smith.knowledge.readers import Reader
-from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, Folder, Progress
+from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, Folder
 from agent_smith.knowledge.search.results import Results
-from agent_smith.knowledge.shelf import SHARED, Entry, Shelf
-from agent_smith.messages import Attachment, Message, Source
+from agent_smith.messages import Attachment, Message, Progress, Source
+from agent_smith.providers.embedders.base import Embedder
+from agent_smith.providers.embedders.loader import EmbedderLoader
+from agent_smith.question.reading import Question, read_question
+from agent_smith.readers import Reader
 from agent_smith.store.database import Database
 
 if TYPE_CHECKING:
@@ -44,13 +45,13 @@ class Library:
         self._homes = [data_dir.resolve(), Path.cwd()]
         self._stop = threading.Event()
         self._turns = Turns()
-        self._shelf = Shelf(database, shipped=self._config.shipped, profile=profile)
+        self._store = CollectionStore(database, shipped=self._config.shipped, profile=profile)
         self._documents = Documents(database)
         self._indexes = Indexes(database, data_dir, self._stop)
         self.reader = Reader()
-        self.supply = Supply(config)
+        self.embedder_loader = EmbedderLoader(config)
         self._syncer = Syncer(
-            self._shelf,
+            self._store,
             self._documents,
             self._indexes,
             Uploads(database, data_dir),
@@ -59,8 +60,12 @@ class Library:
             self._stop,
             lambda: self._turns.wait(_GIVE_WAY),
         )
-        self._background = Background(self._syncer, self.supply, self._turns, self._discover, self._warm_up)
-        self.curator = Curator(self._syncer, self.supply, self._background, self._install_shipped)
+        self._background = Background(
+            self._syncer, self.embedder_loader, self._turns, self._discover, self._warm_up
+        )
+        self.editor = CollectionEditor(
+            self._syncer, self.embedder_loader, self._background, self._install_shipped
+        )
         self._started_at: float | None = None
         self._installing = threading.Lock()
         self._installed = self._prepared = False
@@ -87,11 +92,11 @@ class Library:
 
     def embedder(self, *, wait: bool = False) -> Embedder | None:
         """None while there is none to use. Only with `wait` is a missing model downloaded first."""
-        return self.supply.fetched() if wait else self.supply.usable()
+        return self.embedder_loader.fetched() if wait else self.embedder_loader.usable()
 
     def collections(self, profile: str | None = None) -> list[Collection]:
         self._prepare()
-        return self._describe(self._shelf.seen_by(profile).visible())
+        return self._describe(self._store.seen_by(profile).visible())
 
     def collection(self, name: str, profile: str | None = None) -> Collection:
         return self._describe([self._entry(name, profile)])[0]
@@ -114,10 +119,12 @@ class Library:
             )
         return None
 
+    def read_question(self, text: str, history: Sequence[Message] = ()) -> Question:
+        return read_question(text, history)
+
     def search(
         self,
-        query: str,
-        history: Sequence[Message] = (),
+        question: Question,
         collections: Sequence[str] | None = None,
         k: int = 10,
         *,
@@ -126,28 +133,26 @@ class Library:
     ) -> Results:
         """With no names: every enabled collection, or with `own` false only the shipped ones."""
         self._prepare()
-        shelf = self._shelf.seen_by(profile)
+        store = self._store.seen_by(profile)
         if collections is None:
-            entries = [entry for entry in shelf.visible() if entry.enabled and (own or entry.shipped)]
+            entries = [entry for entry in store.visible() if entry.enabled and (own or entry.shipped)]
         else:
-            entries = shelf.named(*collections)
-        return self._searcher.collections(entries, query, history, k) if entries else Results([], 0, "low")
+            entries = store.named(*collections)
+        return self._searcher.collections(entries, question, k) if entries else Results([], 0, "low")
 
-    def search_attachments(
-        self, attachments: Sequence[Attachment], query: str, history: Sequence[Message], k: int
-    ) -> Results:
+    def search_attachments(self, attachments: Sequence[Attachment], question: Question, k: int) -> Results:
         """Nothing is stored, and nothing goes to an embedder on another machine."""
-        return self._searcher.attachments(attachments, query, history, k)
+        return self._searcher.attachments(attachments, question, k)
 
     @cached_property
     def _searcher(self) -> "Searcher":
         from agent_smith.knowledge.search.searcher import Searcher  # numpy and tantivy are slow to import
 
-        return Searcher(self.database, self._indexes, self.supply)
+        return Searcher(self.database, self._indexes, self.embedder_loader)
 
-    def _entry(self, name: str, profile: str | None = None) -> Entry:
+    def _entry(self, name: str, profile: str | None = None) -> CollectionRow:
         self._install_shipped()
-        return self._shelf.seen_by(profile).named(name)[0]
+        return self._store.seen_by(profile).named(name)[0]
 
     def _prepare(self) -> None:
         if self._prepared:
@@ -157,18 +162,20 @@ class Library:
             self._background.catch_up(self._started_at + _CATCH_UP - time.monotonic())
         else:
             self._discover()
-            fed = {root.collection_id for root in self._shelf.roots() if root.dropped}
-            for entry in self._shelf.entries():
+            fed = {root.collection_id for root in self._store.roots() if root.dropped}
+            for entry in self._store.entries():
                 if entry.id in fed and not entry.paused and self._syncer.sync(entry).removed:
                     self._background.erase(entry)
         self._prepared = True
 
     def _warm_up(self) -> None:
         """Opens, checks and if need be rebuilds every index. A blank question goes to no embedder."""
-        self._searcher.collections([entry for entry in self._shelf.entries() if entry.enabled], "", (), 1)
+        self._searcher.collections(
+            [entry for entry in self._store.entries() if entry.enabled], read_question("", ()), 1
+        )
 
     def _discover(self) -> None:
-        one_went = dropped.adopt(self._shelf, self._documents, self._homes)
+        one_went = dropped.adopt(self._store, self._documents, self._homes)
         self._install_shipped(again=one_went)
         if one_went:
             self._indexes.sweep()
@@ -177,14 +184,14 @@ class Library:
     def _install_shipped(self, again: bool = False) -> None:
         with self._installing:
             if self._config.shipped and (again or not self._installed):
-                shipped.install(self._shelf, self._documents)
+                shipped.install(self._store, self._documents)
                 self._installed = True
 
-    def _describe(self, entries: list[Entry]) -> list[Collection]:
+    def _describe(self, entries: list[CollectionRow]) -> list[Collection]:
         # Read before the totals, so that work which ends in between is never reported as done too soon.
         busy = {entry.id for entry in entries if self._background.is_busy(entry) and not entry.shipped}
-        totals, roots = self._documents.totals(), self._shelf.roots()
-        embedder = self.supply.loaded()
+        totals, roots = self._documents.totals(), self._store.roots()
+        embedder = self.embedder_loader.loaded()
         described = []
         for entry in entries:
             chunks, files, failed, waiting = totals.get(entry.id, (0, 0, 0, 0))
@@ -194,7 +201,7 @@ class Library:
             if progress is None and (waiting or entry.id in busy):
                 progress = Progress("reading", 0, waiting)
             if progress is None and embedded < chunks and entry.enabled:
-                status = self.supply.status
+                status = self.embedder_loader.status
                 progress = (
                     Progress("embedding", embedded, chunks) if status.state == "ready" else status.progress
                 )

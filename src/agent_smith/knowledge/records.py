@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agent_smith.errors import ConflictError
+from agent_smith.messages import Progress
 
 
 class StoppedError(ConflictError):
@@ -17,13 +18,6 @@ class Folder:
     path: str
     dropped: bool  # found under docs/rag
     available: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Progress:
-    stage: Literal["reading", "embedding", "downloading"]
-    done: int  # files, passages or bytes
-    total: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +61,3 @@ class ExtractedText:
     text: str  # markdown
     page_starts: tuple[int, ...]
     passage: Place | None  # None if none was asked for, or the file no longer has it
-
-
-@dataclass(frozen=True, slots=True)
-class EmbedderStatus:
-    state: Literal["ready", "off", "downloading", "unavailable"]
-    reason: str | None = None
-    progress: Progress | None = None

@@ -4,10 +4,10 @@ import re
 from itertools import combinations, takewhile
 
 from agent_smith.knowledge.search.results import Results
-from agent_smith.knowledge.terms import terms
-from agent_smith.memory.ranking import Ranking, shared_terms
+from agent_smith.memory.ranking import MemoryRanking, shared_terms
 from agent_smith.memory.records import Memory, Recall
 from agent_smith.messages import Confidence, Source
+from agent_smith.text.terms import terms
 
 _FEW, _FEW_CHARACTERS = 12, 1200  # a local model gets so many memories whatever it is asked
 _MOST_RELEVANT = 6
@@ -33,7 +33,7 @@ _ASKS_FOR_ALL = re.compile(
 )
 
 
-class Choice(Ranking):
+class Choice(MemoryRanking):
     def recall(self, *, local: bool) -> Recall:
         index = self.index
         corrections = self._corrections()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from agent_smith.errors import InvalidRequestError
-from agent_smith.memory.records import Draft, Kind, Memory
+from agent_smith.memory.records import Kind, Memory, NewMemory
 from agent_smith.messages import Message
 
 if TYPE_CHECKING:
@@ -72,8 +72,8 @@ def one_line(memory: Memory) -> str:
 def _remember(call: Call) -> str:
     label, colon, rest = call.argument.partition(":")
     if colon and label.lower() in _KINDS:
-        return _save(call, Draft(rest, _KINDS[label.lower()]))
-    return _save(call, Draft(call.argument, guess_kind(call.argument)))
+        return _save(call, NewMemory(rest, _KINDS[label.lower()]))
+    return _save(call, NewMemory(call.argument, guess_kind(call.argument)))
 
 
 def _correct(call: Call) -> str:
@@ -82,13 +82,13 @@ def _correct(call: Call) -> str:
         if message.role == "assistant":
             answer = answer or message.text
         elif message.role == "user" and answer and not is_command(message.text):
-            return _save(call, Draft(call.argument, "correction", message.text, answer))
+            return _save(call, NewMemory(call.argument, "correction", message.text, answer))
         elif message.role == "user":
             answer = ""
     raise InvalidRequestError("There is no answer to correct yet. Use /remember to save a fact.")
 
 
-def _save(call: Call, draft: Draft) -> str:
+def _save(call: Call, draft: NewMemory) -> str:
     memory = call.memories.add(call.profile, draft)
     reply = f"Remembered as a {memory.kind.replace('_', ' ')} (`{memory.id}`)."
     if similar := call.memories.resembling(memory):

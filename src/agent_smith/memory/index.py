@@ -8,8 +8,8 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_smith.knowledge.terms import prefixes, terms
 from agent_smith.memory.records import Memory
+from agent_smith.text.terms import prefixes, terms
 
 Floats = NDArray[np.float64]
 
@@ -19,13 +19,13 @@ _PREFIX_WORTH = 0.7  # of the word itself
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class IndexedMemory:
     memory: Memory
     features: bytes  # 32-bit hashes of its terms and of their prefixes
     vector: bytes | None
 
     @classmethod
-    def of(cls, memory: Memory, vector: bytes | None) -> "Entry":
+    def of(cls, memory: Memory, vector: bytes | None) -> "IndexedMemory":
         found = terms(f"{memory.question or ''}\n{memory.text}")
         features = [*found, *(f"{prefix}*" for prefix in prefixes(found))]
         return cls(memory, np.array([_hash(feature) for feature in features], np.uint32).tobytes(), vector)
@@ -34,7 +34,7 @@ class Entry:
 class Index:
     """Never changed once built, so any number of threads can read it."""
 
-    def __init__(self, entries: Sequence[Entry], revision: int, embedder_id: str | None) -> None:
+    def __init__(self, entries: Sequence[IndexedMemory], revision: int, embedder_id: str | None) -> None:
         self.revision = revision
         self.embedder_id = embedder_id
         self.entries = {entry.memory.id: entry for entry in entries}

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from agent_smith.errors import StoreError
-from agent_smith.knowledge.embedders.base import Embedder, EmbedderError
 from agent_smith.memory import rows
 from agent_smith.memory.records import Memory
+from agent_smith.providers.embedders.base import Embedder, EmbedderError
 from agent_smith.store import Database
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _PROFILES_HELD = 32
 log = logging.getLogger(__name__)
 
 
-class Indexes:
+class MemoryIndexes:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._held: dict[str, Index] = {}
@@ -67,7 +67,7 @@ class Indexes:
             del self._fillers[threading.current_thread()]
 
     def _catch_up(self, profile: str, embedder: Embedder | None) -> "Index":
-        from agent_smith.memory.index import Entry, Index  # imports NumPy
+        from agent_smith.memory.index import Index, IndexedMemory  # imports NumPy
 
         embedder_id = embedder.id if embedder else None
         with self._lock, self._database.read() as connection:
@@ -77,7 +77,9 @@ class Indexes:
             revision = rows.revision(connection, profile)
             if revision != index.revision:
                 changed = rows.changed_since(connection, profile, index.revision, embedder_id)
-                known = index.entries | {memory.id: Entry.of(memory, vector) for memory, vector in changed}
+                known = index.entries | {
+                    memory.id: IndexedMemory.of(memory, vector) for memory, vector in changed
+                }
                 if len(known) != rows.count(connection, profile):  # some were forgotten
                     kept = set(rows.ids(connection, profile))
                     known = {memory_id: entry for memory_id, entry in known.items() if memory_id in kept}

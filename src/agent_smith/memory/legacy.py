@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from agent_smith.errors import InvalidRequestError
 from agent_smith.memory import rows
 from agent_smith.memory.memories import Memories
-from agent_smith.memory.records import KINDS, Draft, Memory
+from agent_smith.memory.records import KINDS, Memory, NewMemory
 from agent_smith.messages import DEFAULT_PROFILE
 from agent_smith.store.settings import read_setting, write_setting
 
@@ -18,7 +18,7 @@ from agent_smith.store.settings import read_setting, write_setting
 _IMPORTED = "memory.imported"
 
 
-class _Chunk(BaseModel):
+class _LegacyMemory(BaseModel):
     id: str = ""
     text: str = ""
     kind: str = ""
@@ -28,17 +28,17 @@ class _Chunk(BaseModel):
     created_at: datetime | None = None
 
 
-class _File(BaseModel):
-    chunks: list[_Chunk] | None
+class _LegacyFile(BaseModel):
+    chunks: list[_LegacyMemory] | None
 
 
 @dataclass(frozen=True, slots=True)
-class Imported:
+class ImportedMemories:
     added: int
     refused: tuple[str, ...]  # a sentence for each
 
 
-def import_memories(memories: Memories, file: Path) -> Imported:
+def import_memories(memories: Memories, file: Path) -> ImportedMemories:
     accepted: dict[str, Memory] = {}
     refused = []
     for number, chunk in enumerate(_read(file), 1):
@@ -53,12 +53,12 @@ def import_memories(memories: Memories, file: Path) -> Imported:
         for memory in new:
             rows.add(connection, memory)
         write_setting(connection, _IMPORTED, sorted(known.union(accepted)))
-    return Imported(len(new), tuple(refused))
+    return ImportedMemories(len(new), tuple(refused))
 
 
-def _read(file: Path) -> list[_Chunk]:
+def _read(file: Path) -> list[_LegacyMemory]:
     try:
-        return _File.model_validate_json(file.read_bytes()).chunks or []
+        return _LegacyFile.model_validate_json(file.read_bytes()).chunks or []
     except OSError as error:
         raise InvalidRequestError(f"Cannot read {file}: {error.strerror}.") from error
     except ValidationError as error:
@@ -69,10 +69,10 @@ def _read(file: Path) -> list[_Chunk]:
         ) from error
 
 
-def _memory(chunk: _Chunk) -> Memory:
+def _memory(chunk: _LegacyMemory) -> Memory:
     profile = chunk.subject or DEFAULT_PROFILE
     dated = chunk.created_at and chunk.created_at.year > 1970  # Go writes an unset time as the year 1
-    return Draft(
+    return NewMemory(
         chunk.text,
         next((kind for kind in KINDS if kind == chunk.kind), "project_fact"),
         importance=chunk.importance,

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from agent_smith.errors import ConflictError, InvalidRequestError
-from agent_smith.knowledge.embedders.base import Embedder
 from agent_smith.knowledge.search.results import Results
 from agent_smith.memory import rows
 from agent_smith.memory.commands import run_command
-from agent_smith.memory.indexes import Indexes
-from agent_smith.memory.records import Draft, Kind, Memory, Recall, now
+from agent_smith.memory.indexes import MemoryIndexes
+from agent_smith.memory.records import Kind, Memory, NewMemory, Recall, now
 from agent_smith.messages import Message
+from agent_smith.providers.embedders.base import Embedder
+from agent_smith.question.reading import Question, read_question
 from agent_smith.store import Database
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class Memories:
         self.database = database
         self._embedder = embedder
         self._on_forget = on_forget
-        self._indexes = Indexes(database)
+        self._indexes = MemoryIndexes(database)
 
     def close(self) -> None:
         self._indexes.close()
@@ -52,7 +53,7 @@ class Memories:
         with self.database.read() as connection:
             return rows.counts(connection)
 
-    def add(self, profile: str, draft: Draft) -> Memory:
+    def add(self, profile: str, draft: NewMemory) -> Memory:
         """Replaces nothing."""
         memory = draft.checked(profile)
         with self.database.write() as connection:
@@ -76,7 +77,7 @@ class Memories:
         with self.database.write() as connection:
             old = rows.get(connection, profile, memory_id)
             values = {name: getattr(old, name) if value is None else value for name, value in given.items()}
-            new = Draft(**values, wrong_answer=old.wrong_answer, id=old.id).checked(profile)  # type: ignore[arg-type]
+            new = NewMemory(**values, wrong_answer=old.wrong_answer, id=old.id).checked(profile)  # type: ignore[arg-type]
             reworded = new.statement != old.statement
             updated_at = now() if reworded else old.updated_at
             new = replace(new, created_at=old.created_at, updated_at=updated_at, replaced_by=old.replaced_by)
@@ -117,15 +118,15 @@ class Memories:
 
     def resembling(self, memory: Memory) -> list[Memory]:
         """The memories that this one may be meant to replace, likeliest first."""
-        choice = self._choose(memory.profile_id, memory.topic)
+        choice = self._choose(memory.profile_id, read_question(memory.topic, ()))
         return choice.resembling(memory) if choice else []
 
-    def recall(self, profile: str, query: str, history: Sequence[Message], *, local: bool) -> Recall:
-        choice = self._choose(profile, query, history)
+    def recall(self, profile: str, question: Question, *, local: bool) -> Recall:
+        choice = self._choose(profile, question)
         return choice.recall(local=local) if choice else Recall()
 
-    def search(self, profile: str, query: str, history: Sequence[Message] = (), k: int = 10) -> Results:
-        choice = self._choose(profile, query, history)
+    def search(self, profile: str, question: Question, k: int = 10) -> Results:
+        choice = self._choose(profile, question)
         return choice.results(k) if choice else Results([], 0, "low", own=True)
 
     def command(self, profile: str, text: str, history: Sequence[Message] = ()) -> str | None:
@@ -136,7 +137,7 @@ class Memories:
         if embedder := self._embedder():
             self._indexes.embed(memory.profile_id, embedder, [memory])
 
-    def _choose(self, profile: str, query: str, history: Sequence[Message] = ()) -> "Choice | None":
+    def _choose(self, profile: str, question: Question) -> "Choice | None":
         with self.database.read() as connection:
             if not rows.revision(connection, profile):  # most profiles: load nothing
                 return None
@@ -144,4 +145,4 @@ class Memories:
 
         embedder = self._embedder()
         index = self._indexes.current(profile, embedder)
-        return Choice(index, embedder, query, history) if index.memories else None
+        return Choice(index, embedder, question) if index.memories else None

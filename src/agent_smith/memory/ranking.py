@@ -1,16 +1,14 @@
 """Scores a profile's memories for a question. A memory is named by its position in the index."""
 
 import logging
-from collections.abc import Sequence
 
 import numpy as np
 
-from agent_smith.knowledge.embedders.base import Embedder, EmbedderError
-from agent_smith.knowledge.search.meaning import query_vector, unrelated_cosine
-from agent_smith.knowledge.search.question import read_question
-from agent_smith.knowledge.terms import terms
 from agent_smith.memory.index import Floats, Index
-from agent_smith.messages import Message
+from agent_smith.providers.embedders.base import Embedder, EmbedderError
+from agent_smith.providers.embedders.queries import query_vector, unrelated_cosine
+from agent_smith.question.reading import Question
+from agent_smith.text.terms import terms
 
 _EARLIER_QUESTIONS = 2
 _EARLIER_WEIGHT = 0.4
@@ -19,14 +17,12 @@ _PARAPHRASE_DISCOUNT = 0.08
 log = logging.getLogger(__name__)
 
 
-class Ranking:
+class MemoryRanking:
     """`scores` order the memories. `closeness` does not depend on the others: 0 is unrelated, 1 the same."""
 
-    def __init__(
-        self, index: Index, embedder: Embedder | None, query: str, history: Sequence[Message]
-    ) -> None:
+    def __init__(self, index: Index, embedder: Embedder | None, question: Question) -> None:
         self.index = index
-        self.question = read_question(query, history)
+        self.question = question
         self._embedder = embedder if index.has_vector.any() else None
 
         keywords, coverage = index.keywords(self.question.text)

@@ -65,7 +65,7 @@ class Recall:
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class NewMemory:
     """A memory that is not saved yet."""
 
     text: str

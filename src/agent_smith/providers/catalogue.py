@@ -8,7 +8,7 @@ from agent_smith.config import Config
 from agent_smith.errors import ConfigError, ForbiddenError, InvalidRequestError, NotFoundError, ProviderError
 from agent_smith.providers.anthropic import Anthropic
 from agent_smith.providers.base import Model, Provider
-from agent_smith.providers.listing import Listing
+from agent_smith.providers.listing import ModelListing
 from agent_smith.providers.ollama import Ollama
 from agent_smith.providers.openai import OpenAI
 from agent_smith.providers.quote import QUOTE, Quote
@@ -32,8 +32,8 @@ class Catalogue:
         self._had_local: bool = current_setting(database, _HAD_LOCAL, False)
         self.saved = SavedProviders(config, database)
         self._saving = asyncio.Lock()
-        self.listings = {QUOTE.provider: Listing(Quote())}
-        self._retired: list[Listing] = []  # answers may still be streaming from them
+        self.listings = {QUOTE.provider: ModelListing(Quote())}
+        self._retired: list[ModelListing] = []  # answers may still be streaming from them
         self._connect()
         self._preferred, self._preferred_model = config.default_provider, ""
         if self._preferred and self._preferred not in self.listings:
@@ -156,7 +156,7 @@ class Catalogue:
         before, listings = self.listings, {}
         for name, config in self.saved.settings().items():
             same = name in before and name != afresh and before[name].provider.config == config
-            listings[name] = before[name] if same else Listing(_KINDS[config.kind](name, config))
+            listings[name] = before[name] if same else ModelListing(_KINDS[config.kind](name, config))
         self.listings = {**listings, QUOTE.provider: before[QUOTE.provider]}
         self._retired += [listing for listing in before.values() if listing not in self.listings.values()]
 

@@ -20,7 +20,7 @@ from agent_smith.errors import (
     RateLimitError,
     SmithError,
 )
-from agent_smith.retry_after import retry_after
+from agent_smith.providers.retry_after import retry_after
 
 LOOKUP_TIMEOUT = aiohttp.ClientTimeout(total=8)
 # A model on a CPU may be silent for minutes while it loads, queues and reads.

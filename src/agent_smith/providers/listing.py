@@ -10,7 +10,7 @@ LOCAL_MAX_AGE, REMOTE_MAX_AGE, FAILED_MAX_AGE = 10.0, 600.0, 2.0
 PATIENCE = 0.8  # seconds
 
 
-class Listing:
+class ModelListing:
     def __init__(self, provider: Provider) -> None:
         self.provider = provider
         self.models: list[Model] = []

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from fastapi import Request
 
+from agent_smith.access import OWNER, Caller
 from agent_smith.app import App
 from agent_smith.errors import ForbiddenError, RateLimitError, SmithError, UnauthorizedError
 from agent_smith.messages import DEFAULT_PROFILE
-from agent_smith.store.keys import OWNER, Caller
 
 _CONVERSATION = "/api/conversations/{conversation_id}"
 _MESSAGE = f"{_CONVERSATION}/messages/{{message_id}}"

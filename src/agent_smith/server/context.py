@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
+from agent_smith.access import Caller
 from agent_smith.app import App
-from agent_smith.store.keys import Caller
 
 
 async def app_of(request: Request) -> App:

@@ -9,22 +9,22 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from agent_smith.agent.tally import BOUNDS, Durations, Tally
+from agent_smith.metrics import BOUNDS, Durations, TurnMetrics
 from agent_smith.server.access import Access
 
 
 @dataclass(frozen=True)
-class Metrics(Collector):
-    tally: Tally
+class Exporter(Collector):
+    metrics: TurnMetrics
     access: Access
 
     def collect(self) -> Iterator[Metric]:
-        tally, access = self.tally, self.access
-        yield _counter("turns", "Turns that have ended.", tally.turns, "provider", "outcome")
-        yield _counter("tokens", "Tokens read and written.", tally.tokens, "provider", "kind")
-        yield _histogram("first_token_seconds", "From a question to its first token.", tally.first_token)
-        yield _histogram("turn_seconds", "From a question to its answer's end.", tally.whole_turn)
-        yield GaugeMetricFamily("agent_smith_turns_in_progress", "Turns under way.", tally.under_way)
+        metrics, access = self.metrics, self.access
+        yield _counter("turns", "Turns that have ended.", metrics.turns, "provider", "outcome")
+        yield _counter("tokens", "Tokens read and written.", metrics.tokens, "provider", "kind")
+        yield _histogram("first_token_seconds", "From a question to its first token.", metrics.first_token)
+        yield _histogram("turn_seconds", "From a question to its answer's end.", metrics.whole_turn)
+        yield GaugeMetricFamily("agent_smith_turns_in_progress", "Turns under way.", metrics.under_way)
         admitted = {(key,): count for key, count in access.admitted.items()}
         yield _counter("requests", "Requests let in.", admitted, "key")
         refused = {(code,): count for code, count in access.refused.items()}

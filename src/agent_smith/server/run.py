@@ -6,13 +6,13 @@ from pathlib import Path
 
 import uvicorn
 
+from agent_smith.access import AccessKeys
 from agent_smith.app import App
 from agent_smith.config import Config
 from agent_smith.config.addresses import is_loopback
 from agent_smith.errors import ConfigError
 from agent_smith.server.build import build_server
 from agent_smith.store import Database
-from agent_smith.store.keys import AccessKeys
 
 
 def listen(address: str, config: Config, data_dir: Path) -> socket.socket:

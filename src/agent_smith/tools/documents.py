@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from agent_smith.knowledge.readers import Reader
+from agent_smith.readers import Reader
 
 MAX_BYTES = 16 * 2**20
 BINARY_DOCUMENTS = {
@@ -17,7 +17,7 @@ BINARY_DOCUMENTS = {
 
 def text_of(data: bytes, reader: Reader, convert_from: str | None = None) -> str:
     """`convert_from` is a suffix. Its parser could hang, so it runs in the reader's child process."""
-    from agent_smith.knowledge.readers.text import decode
+    from agent_smith.readers.text import decode
 
     if convert_from is None:
         return decode(data)

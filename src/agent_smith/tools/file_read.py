@@ -11,11 +11,11 @@ from pydantic import Field
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from agent_smith.errors import SmithError
-from agent_smith.knowledge.readers import Reader
+from agent_smith.readers import Reader
 from agent_smith.tools.base import MAX_OUTPUT, Arguments, BuiltinTool, ToolContext, ToolError
 from agent_smith.tools.documents import BINARY_DOCUMENTS, text_of
 from agent_smith.tools.keys import Keys
-from agent_smith.tools.workspace import Entry, Workspace
+from agent_smith.tools.workspace import FolderEntry, Workspace
 
 MAX_FILES_SEARCHED = 5000
 _MATCH_WIDTH = 400
@@ -92,7 +92,7 @@ class FileRead(BuiltinTool[FileReadArguments]):
                         yield parent / entry.name
 
 
-def _is_searched(entry: Entry) -> bool:
+def _is_searched(entry: FolderEntry) -> bool:
     if entry.is_folder:
         return entry.name not in _NOT_SEARCHED
     return not entry.is_link and Path(entry.name).suffix.lower() not in BINARY_DOCUMENTS.values()

@@ -12,7 +12,7 @@ import orjson
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from agent_smith.config.addresses import host_of, is_loopback
-from agent_smith.knowledge.readers import Reader
+from agent_smith.readers import Reader
 from agent_smith.tools.base import Arguments, BuiltinTool, ToolContext, ToolError
 from agent_smith.tools.documents import BINARY_DOCUMENTS, MAX_BYTES, text_of
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from agent_smith.config import Config
 from agent_smith.config.addresses import host_of, is_private
-from agent_smith.knowledge.readers import Reader
+from agent_smith.readers import Reader
 from agent_smith.tools.base import Tool, ToolContext
 from agent_smith.tools.file_read import FileRead
 from agent_smith.tools.http import Http

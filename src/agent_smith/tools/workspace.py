@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_smith.knowledge.intake.secrets import is_secret_name
+from agent_smith.text.secrets import is_secret_name
 from agent_smith.tools.base import ToolError
 from agent_smith.tools.documents import MAX_BYTES
 
@@ -23,7 +23,7 @@ _DATA = "That is agent-smith's own data folder, which is never read."
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FolderEntry:
     name: str
     is_folder: bool
     is_link: bool
@@ -41,7 +41,7 @@ class Workspace:
         written = [Path(os.path.normpath(root / os.path.expanduser(name))) for root in self.roots]  # noqa: PTH111
         return next((path for path in written if os.path.lexists(path)), written[0])
 
-    def read(self, path: Path) -> bytes | list[Entry]:
+    def read(self, path: Path) -> bytes | list[FolderEntry]:
         """A file's bytes, or a folder's entries."""
         real = Path(os.path.realpath(path))
         if refusal := self._refusal(real) or (self._root_of(path) and self._refusal(path)):
@@ -87,7 +87,7 @@ class Workspace:
         finally:
             os.close(descriptor)
 
-    def _read_and_verify(self, real: Path) -> bytes | list[Entry]:
+    def _read_and_verify(self, real: Path) -> bytes | list[FolderEntry]:
         """Windows opens by whole path only. It does not let the folders above an open file be renamed."""
         if real.is_dir():
             entries = self._entries(real, real)
@@ -99,9 +99,11 @@ class Workspace:
                     return _content(file.fileno())
         raise ToolError("It was replaced while it was being opened.")
 
-    def _entries(self, folder: int | Path, real: Path) -> list[Entry]:
+    def _entries(self, folder: int | Path, real: Path) -> list[FolderEntry]:
         with os.scandir(folder) as found:
-            entries = [Entry(one.name, one.is_dir(follow_symlinks=False), one.is_symlink()) for one in found]
+            entries = [
+                FolderEntry(one.name, one.is_dir(follow_symlinks=False), one.is_symlink()) for one in found
+            ]
         allowed = (entry for entry in entries if not self._refusal(real / entry.name))
         return sorted(allowed, key=lambda entry: (not entry.is_folder, entry.name.casefold()))
 

@@ -826,11 +826,18 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** AnswerCheck */
+        AnswerCheck: {
+            /** Supported */
+            supported: components["schemas"]["Supported"][];
+            /** Unsupported */
+            unsupported: components["schemas"]["Specific"][];
+        };
         /**
-         * Answer
+         * AnswerDetails
          * @description How an assistant's message was made, as far as it got.
          */
-        Answer: {
+        AnswerDetails: {
             model?: components["schemas"]["Model"] | null;
             grounding?: components["schemas"]["Grounding"];
             /**
@@ -852,13 +859,6 @@ export interface components {
              * @default false
              */
             has_receipt: boolean;
-        };
-        /** AnswerCheck */
-        AnswerCheck: {
-            /** Supported */
-            supported: components["schemas"]["Supported"][];
-            /** Unsupported */
-            unsupported: components["schemas"]["Specific"][];
         };
         /**
          * AnswerEvent
@@ -1254,8 +1254,8 @@ export interface components {
             /** What */
             what: string;
         };
-        /** Draft */
-        Draft: {
+        /** DraftRequest */
+        DraftRequest: {
             /** Conversation Id */
             conversation_id?: string | null;
             /** Parent Id */
@@ -1942,7 +1942,7 @@ export interface components {
             status: "complete" | "streaming" | "stopped" | "interrupted" | "failed";
             /** Private */
             private?: boolean | null;
-            answer?: components["schemas"]["Answer"] | null;
+            answer?: components["schemas"]["AnswerDetails"] | null;
         };
         /** SearchAnswer */
         SearchAnswer: {
@@ -2425,7 +2425,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Draft"];
+                "application/json": components["schemas"]["DraftRequest"];
             };
         };
         responses: {

@@ -77,14 +77,14 @@ export function NotFound({ check }: { check: Schemas["AnswerCheck"] }) {
 }
 
 /** Memories go with most questions, relevant or not, so one is listed only if the answer rests on it. */
-function worthListing({ grounding, check }: Schemas["Answer"]) {
+function worthListing({ grounding, check }: Schemas["AnswerDetails"]) {
   const { sources = [], confidence } = grounding ?? {};
   const cited = new Set(check?.supported.map(({ source }) => source));
   const listed = sources.filter(({ kind, number }) => kind !== "memory" || cited.has(number));
   return listed.length || !confidence || confidence === "low" ? listed : sources;
 }
 
-export function Sources({ answer }: { answer: Schemas["Answer"] }) {
+export function Sources({ answer }: { answer: Schemas["AnswerDetails"] }) {
   const [all, setAll] = useState(false);
   const sources = worthListing(answer);
   if (!sources.length) return null;

@@ -23,7 +23,7 @@ function withPart(parts: Part[], part: Part): Part[] {
 
 function withEvent(live: Live, event: Exclude<AnswerEvent, { type: "ended" }>): Live {
   const { message, approvals } = live;
-  const withAnswer = (change: Partial<Schemas["Answer"]>) => ({
+  const withAnswer = (change: Partial<Schemas["AnswerDetails"]>) => ({
     ...live,
     message: { ...message, answer: message.answer && { ...message.answer, ...change } },
   });

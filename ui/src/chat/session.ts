@@ -218,7 +218,7 @@ export function showBranch(messageId: number) {
 }
 
 /** Has a local model read the conversation and the draft now, so that its answer starts at once. */
-export function readAhead(draft: Schemas["Draft"]) {
+export function readAhead(draft: Schemas["DraftRequest"]) {
   const body = { ...draft, conversation_id: get().id };
   api.POST("/api/prepare", { body }).catch(() => {}); // sending the question reports the same fault
 }

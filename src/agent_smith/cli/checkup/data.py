@@ -8,9 +8,9 @@ from pathlib import Path
 
 from agent_smith.cli.checkup.finding import Finding
 from agent_smith.errors import StoreError
+from agent_smith.knowledge.collections import CollectionStore
 from agent_smith.knowledge.documents import Documents
 from agent_smith.knowledge.intake.sync import is_available
-from agent_smith.knowledge.shelf import Shelf
 from agent_smith.store import Database, raw
 from agent_smith.store.database import FORMAT, refuse_newer
 from agent_smith.store.folder import FILE_NAME, own_entries
@@ -61,10 +61,10 @@ def check_data(folder: Path) -> Generator[Finding, None, Database | None]:
 
 
 def _check_documents(database: Database) -> Iterator[Finding]:
-    shelf, documents = Shelf(database, shipped=False), Documents(database)
-    for entry in shelf.entries():
+    store, documents = CollectionStore(database, shipped=False), Documents(database)
+    for entry in store.entries():
         subject = f"collection {entry.name}"
-        for root in shelf.roots(entry):
+        for root in store.roots(entry):
             if not is_available(root):
                 text = f"{root.path} is missing. Mount it, or remove it from the collection in the page."
                 yield Finding("warning", subject, text)

@@ -5,10 +5,10 @@ import asyncio
 from agent_smith.cli.checkup.finding import Finding
 from agent_smith.config import Config, ProviderConfig
 from agent_smith.errors import SmithError
-from agent_smith.knowledge.embedders.base import EmbedderError
-from agent_smith.knowledge.embedders.supply import Supply
 from agent_smith.providers.base import Model
 from agent_smith.providers.catalogue import Catalogue
+from agent_smith.providers.embedders.base import EmbedderError
+from agent_smith.providers.embedders.loader import EmbedderLoader
 from agent_smith.providers.openai import LOCAL_WINDOW
 from agent_smith.store import Database
 
@@ -85,12 +85,12 @@ def _check_window(model: Model, settings: ProviderConfig) -> Finding:
 
 
 def check_embedder(config: Config) -> Finding:
-    supply = Supply(config)
-    if supply.status.state == "off":
+    embedder_loader = EmbedderLoader(config)
+    if embedder_loader.status.state == "off":
         return Finding("ok", "embedder", "Switched off: documents and memories are searched by keyword")
-    embedder = supply.loaded()
-    if embedder is None and supply.status.reason:
-        return Finding("fault", "embedder", supply.status.reason)
+    embedder = embedder_loader.loaded()
+    if embedder is None and embedder_loader.status.reason:
+        return Finding("fault", "embedder", embedder_loader.status.reason)
     if embedder is None:
         text = (
             "Not fetched yet. Run `agent-smith --serve` once with a connection, or set knowledge.model_dir."

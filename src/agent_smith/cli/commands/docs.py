@@ -14,7 +14,7 @@ from agent_smith.cli.output import print_json, printable, saving, tell
 from agent_smith.errors import InvalidRequestError, NotFoundError
 from agent_smith.knowledge.legacy import export_collection
 from agent_smith.knowledge.library import Library
-from agent_smith.knowledge.records import Progress
+from agent_smith.messages import Progress
 
 if TYPE_CHECKING:
     from agent_smith.app import App
@@ -68,19 +68,19 @@ async def run(app: "App", args: Namespace) -> int:
     first = args.paths[0].expanduser().resolve()
     name = args.collection or (first.name if first.is_dir() else first.stem)
     for path in args.paths:
-        app.library.curator.add_path(name, path)
+        app.library.editor.add_path(name, path)
     return await _index(app, name)
 
 
 async def ingest(app: "App", collection: str, source: Path | str) -> int:
     """Brings the collection in line with the file or folder. Returns 1 if nothing could be read."""
-    app.library.curator.add_path(collection, Path(source), only=True)
+    app.library.editor.add_path(collection, Path(source), only=True)
     return await _index(app, collection)
 
 
 async def _index(app: "App", name: str) -> int:
     library = app.library
-    report = await _showing_progress(library, name, library.curator.sync)
+    report = await _showing_progress(library, name, library.editor.sync)
     files = library.files(name)
     for file in files:
         for problem in [file.error] if file.error else file.warnings:
@@ -93,8 +93,8 @@ async def _index(app: "App", name: str) -> int:
     tell(f"{name}: {passages:,} passages from {len(files) - failed:,} files ({changes}, {failed:,} failed).")
     if not files:
         tell("No readable file was found. Hidden, ignored, linked and secret files are left out.")
-    await _showing_progress(library, name, library.curator.fill)
-    state, chosen = library.supply.status.state, app.config.knowledge.embedder
+    await _showing_progress(library, name, library.editor.fill)
+    state, chosen = library.embedder_loader.status.state, app.config.knowledge.embedder
     if state == "unavailable":
         tell(f"{name} is searchable by keyword. Its vectors follow once the embedder works.")
     elif chosen in ("ollama", "openai"):
@@ -112,7 +112,7 @@ async def _showing_progress(library: Library, name: str, work: Callable[[str], T
         while not (await asyncio.wait([task], timeout=0.5))[0]:
             if terminal or time.monotonic() > shown_at + 10:
                 shown_at = time.monotonic()
-                progress = library.supply.status.progress or library.collection(name).progress
+                progress = library.embedder_loader.status.progress or library.collection(name).progress
                 if progress:
                     line = f"{name}: {_describe(progress)}"
                     print(
@@ -152,15 +152,15 @@ def _list(library: Library, args: Namespace) -> None:
 
 def _remove(library: Library, args: Namespace) -> None:
     if not args.paths:
-        library.curator.delete(args.name)
+        library.editor.delete(args.name)
         tell(f"Deleted the collection {args.name}. The files on disk are untouched.")
     for path in args.paths:
         real = str(Path(path).expanduser().resolve())
         folders = [folder for folder in library.collection(args.name).folders if folder.path == real]
         if folders:
-            library.curator.remove_folder(args.name, folders[0].id)
+            library.editor.remove_folder(args.name, folders[0].id)
         elif files := [file for file in library.files(args.name) if file.source == path]:
-            library.curator.remove_file(args.name, max(files, key=lambda file: file.removable).id)
+            library.editor.remove_file(args.name, max(files, key=lambda file: file.removable).id)
         else:
             raise NotFoundError(f"{args.name} has no {path}. See `agent-smith docs list {args.name}`.")
         tell(f"Removed {path} from {args.name}.")
@@ -169,7 +169,7 @@ def _remove(library: Library, args: Namespace) -> None:
 def _search(library: Library, args: Namespace) -> None:
     if args.k < 1:
         raise InvalidRequestError("-k must be 1 or more.")
-    results = library.search(" ".join(args.query), (), args.collection, args.k)
+    results = library.search(library.read_question(" ".join(args.query)), args.collection, args.k)
     if args.json:
         print_json(results)
         return
@@ -193,4 +193,4 @@ def _export(library: Library, args: Namespace) -> None:
 
 
 def _switch(library: Library, args: Namespace) -> None:
-    library.curator.switch(args.name, enabled=args.action == "enable")
+    library.editor.switch(args.name, enabled=args.action == "enable")

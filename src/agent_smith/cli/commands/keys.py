@@ -5,10 +5,10 @@ from contextlib import closing
 from datetime import date
 from pathlib import Path
 
+from agent_smith.access import AccessKeys
 from agent_smith.cli.output import tell
-from agent_smith.knowledge.shelf import Shelf
+from agent_smith.knowledge.collections import CollectionStore
 from agent_smith.store import Database
-from agent_smith.store.keys import AccessKeys
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def _create(database: Database, keys: AccessKeys, args: Namespace) -> None:
         tell(f"From now on the server of {database.path.parent} answers only to keys.")
         if profile != "default":
             tell("To reach what was saved before, make a key with --profile default.")
-        if shared := [entry.name for entry in Shelf(database, shipped=False).visible()]:
+        if shared := [entry.name for entry in CollectionStore(database, shipped=False).visible()]:
             tell(f"Every key may read these collections: {', '.join(shared)}.")
 
 

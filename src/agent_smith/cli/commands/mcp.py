@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from agent_smith.errors import SmithError
-from agent_smith.memory.records import Draft, Kind
+from agent_smith.memory.records import Kind, NewMemory
 from agent_smith.tools.search_docs import passages_as_text
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class _Tools:
     def search_docs(self, query: str, collections: list[str] | None = None, k: Limit = 5) -> str:
         """Search the user's documents. Returns the best passages, each with its file and heading."""
         with _explained():
-            results = self._app.library.search(query, (), collections or None, k)
+            results = self._app.library.search(self._app.library.read_question(query), collections or None, k)
         return f"Confidence: {results.confidence}\n\n{passages_as_text(results.hits)}"
 
     def list_collections(self) -> str:
@@ -60,13 +60,13 @@ class _Tools:
     def search_memory(self, query: str, k: Limit = 10) -> str:
         """Search the facts, preferences, decisions and corrections that the user asked to be remembered."""
         with _explained():
-            hits = self._app.memories.search(self._profile, query, (), k).hits
+            hits = self._app.memories.search(self._profile, self._app.library.read_question(query), k).hits
         return "\n".join(f"- ({hit.heading}) {hit.text}" for hit in hits) or "Nothing was found."
 
     def remember(self, text: str, kind: Kind = "project_fact") -> str:
         """Save something that the user asked to be remembered. It replaces nothing."""
         with _explained():
-            return f"Saved as {self._app.memories.add(self._profile, Draft(text, kind)).id}."
+            return f"Saved as {self._app.memories.add(self._profile, NewMemory(text, kind)).id}."
 
 
 @contextmanager

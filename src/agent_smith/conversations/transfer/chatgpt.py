@@ -8,8 +8,8 @@ from contextlib import suppress
 from agent_smith.conversations.transfer import fields
 from agent_smith.conversations.transfer.fields import Json, items, key, record, records, seconds, text
 from agent_smith.conversations.transfer.tree import Chat, Node
-from agent_smith.knowledge.readers.blocks import fenced
 from agent_smith.messages import Image, Part, Reasoning, Text, ToolCall, ToolResult
+from agent_smith.readers.blocks import fenced
 
 FindImage = Callable[[str], Image | None]
 

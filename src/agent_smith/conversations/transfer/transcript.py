@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from agent_smith.conversations.records import Conversation, SavedMessage
-from agent_smith.knowledge.readers import blocks
 from agent_smith.messages import Attachment, Image, Part, Source, Text, ToolCall, ToolResult
+from agent_smith.readers import blocks
 
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)$", re.MULTILINE)
 _UNFINISHED = {"stopped": "Stopped", "interrupted": "Interrupted", "streaming": "Still being written"}

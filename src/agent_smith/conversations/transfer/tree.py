@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from agent_smith.conversations.records import Answer, Conversation, ConversationSettings, SavedMessage
+from agent_smith.conversations.records import AnswerDetails, Conversation, ConversationSettings, SavedMessage
 from agent_smith.messages import Part, Reasoning, Text, ToolCall, ToolResult
 from agent_smith.providers.base import Model
 
@@ -139,7 +139,7 @@ def _message(turn: _Turn, product: str, otherwise: float) -> SavedMessage:
         node.role,
         tuple(_paired(_spaced(node.parts), turn.id)),
         node.created_at or otherwise,
-        answer=Answer(model) if node.role == "assistant" else None,
+        answer=AnswerDetails(model) if node.role == "assistant" else None,
     )
 
 

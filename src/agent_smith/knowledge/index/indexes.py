@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_smith.knowledge.shelf import Entry, Shelf
+from agent_smith.knowledge.collections import CollectionRow, CollectionStore
 from agent_smith.store.database import Database
 from agent_smith.store.folder import INDEXES
 
@@ -22,7 +22,7 @@ class Indexes:
         self._stop = stop
         self._shards: dict[str, Shard] = {}
 
-    def of(self, entry: Entry) -> "Shard":
+    def of(self, entry: CollectionRow) -> "Shard":
         if shard := self._shards.get(entry.id):
             return shard
         from agent_smith.knowledge.index.shard import Shard  # numpy and tantivy are slow to import
@@ -30,14 +30,14 @@ class Indexes:
         shard = Shard(self._database, entry.id, self.folder_of(entry), self._stop)
         return self._shards.setdefault(entry.id, shard)
 
-    def folder_of(self, entry: Entry) -> Path:
+    def folder_of(self, entry: CollectionRow) -> Path:
         return self._folder / f"{entry.id}-{_FORMAT}"
 
     def sweep(self) -> None:
         """Deletes the indexes of collections that are gone."""
         # Listed first, so that a collection made meanwhile is not taken for a deleted one.
         folders = list(self._folder.glob("*"))
-        alive = {entry.id for entry in Shelf(self._database, shipped=True).entries()}
+        alive = {entry.id for entry in CollectionStore(self._database, shipped=True).entries()}
         for gone in self._shards.keys() - alive:
             self._shards.pop(gone, None)
         for folder in folders:

@@ -10,8 +10,8 @@ import tantivy
 from numpy.typing import NDArray
 from tantivy import Occur, Query
 
-from agent_smith.knowledge.blocks import without_link_targets
-from agent_smith.knowledge.terms import analyse, prefixes
+from agent_smith.text.markdown import without_link_targets
+from agent_smith.text.terms import analyse, prefixes
 
 Term = tuple[str, str]  # field and word
 MAX_PRESENCE = 24  # the bits that a float32 score holds exactly

@@ -16,13 +16,13 @@ from sqlalchemy import Connection, delete, insert, select
 from agent_smith.errors import StoreError
 from agent_smith.knowledge.chunking import wording
 from agent_smith.knowledge.documents import Documents, in_batches
-from agent_smith.knowledge.embedders.base import Embedder
 from agent_smith.knowledge.index import keywords
 from agent_smith.knowledge.index.keyword_files import KeywordFiles
 from agent_smith.knowledge.index.keywords import Keywords
 from agent_smith.knowledge.index.layout import Layout
 from agent_smith.knowledge.index.vectors import Int8, VectorFile, Vectors, quantise
 from agent_smith.knowledge.records import StoppedError
+from agent_smith.providers.embedders.base import Embedder
 from agent_smith.store.database import Database
 from agent_smith.store.tables.knowledge import embeddings, passages
 

@@ -9,15 +9,15 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from agent_smith.allocator import give_back_memory, use_one_heap
 from agent_smith.errors import NotFoundError, StoreError
-from agent_smith.knowledge.embedders.supply import Supply
-from agent_smith.knowledge.heap import give_back_memory, use_one_heap
+from agent_smith.knowledge.collections import CollectionRow, FolderRow
 from agent_smith.knowledge.intake.erasing import Eraser
 from agent_smith.knowledge.intake.filling import Turns, fill_step
 from agent_smith.knowledge.intake.sync import Syncer, identity_of
 from agent_smith.knowledge.intake.watching import Watcher
 from agent_smith.knowledge.records import StoppedError
-from agent_smith.knowledge.shelf import Entry, Root
+from agent_smith.providers.embedders.loader import EmbedderLoader
 
 _log = logging.getLogger(__name__)
 _TICK = 1.0  # seconds between looks at what other processes did
@@ -30,13 +30,13 @@ class Background:
     def __init__(
         self,
         syncer: Syncer,
-        supply: Supply,
+        embedder_loader: EmbedderLoader,
         turns: Turns,
         discover: Callable[[], None],
         warm_up: Callable[[], None],
     ) -> None:
         self._syncer = syncer
-        self._supply = supply
+        self._embedder_loader = embedder_loader
         self._eraser = Eraser(syncer.indexes)
         self._turns = turns
         self._discover = discover
@@ -46,7 +46,7 @@ class Background:
         self._sync_now, self._fill_now, self._erase_now = (threading.Event() for _ in range(3))
         self._lock = threading.Lock()
         self._due: dict[str, bool] = {}  # collection ids; True to retry failed files as well
-        self._seen: dict[Root, object] = {}
+        self._seen: dict[FolderRow, object] = {}
         self._rescan_at = 0.0
         self._running: dict[str, threading.Thread] = {}
         self._threads: list[threading.Thread] = []
@@ -76,7 +76,7 @@ class Background:
             self._due[collection_id] = retry or self._due.get(collection_id, False)
         self._sync_now.set()
 
-    def erase(self, entry: Entry) -> None:
+    def erase(self, entry: CollectionRow) -> None:
         """After a removal. It takes as long as indexing the collection, so a server does not wait for it."""
         if self._threads:
             self._erase_now.set()
@@ -92,7 +92,7 @@ class Background:
         self._sync_now.set()
         self._caught_up.wait(seconds)
 
-    def is_busy(self, entry: Entry) -> bool:
+    def is_busy(self, entry: CollectionRow) -> bool:
         return bool(self._threads) and (entry.id in self._due or entry.id in self._running)
 
     def _loop(self, step: Callable[[], None], wake: threading.Event) -> None:
@@ -121,7 +121,7 @@ class Background:
     def _dispatch(self) -> None:
         """Each collection syncs in a thread of its own, so an upload never queues behind a large folder."""
         self._discover()
-        entries = self._syncer.shelf.entries()
+        entries = self._syncer.store.entries()
         self._look_at_roots()
         if time.monotonic() >= self._rescan_at:
             self._rescan_at = time.monotonic() + _RESCAN
@@ -147,7 +147,7 @@ class Background:
         if self._turns.wait(0):
             give_back_memory()
 
-    def _sync(self, entry: Entry, retry: bool) -> None:
+    def _sync(self, entry: CollectionRow, retry: bool) -> None:
         def step() -> None:
             report = self._syncer.sync(entry, retry=retry)
             if report.read or report.removed:
@@ -161,7 +161,7 @@ class Background:
 
     def _look_at_roots(self) -> None:
         """Notices what no watch reports: a new root, a disk that is back, a single file that was saved."""
-        roots = [replace(root, identity=None) for root in self._syncer.shelf.roots()]
+        roots = [replace(root, identity=None) for root in self._syncer.store.roots()]
         before, self._seen = self._seen, {root: _state(root.path) for root in roots}
         for root, state in self._seen.items():
             if root not in before or before[root] != state:
@@ -170,17 +170,17 @@ class Background:
 
     def _erase(self) -> None:
         """Goes by revisions, so it also follows edits, other processes, and a removal just before a kill."""
-        for entry in self._syncer.shelf.entries():
+        for entry in self._syncer.store.entries():
             if not (entry.shipped or self.is_busy(entry)) and self._eraser.is_due(entry):
                 self._turns.wait(_TICK)
                 self._eraser.erase(entry)
 
     def _fill(self) -> None:
         """Takes the collections in turn, so that a small one is not held up by a large one."""
-        embedder = self._supply.fetched()
-        finished: set[Entry] = set()
-        while embedder and not self._stop.is_set() and self._supply.usable():
-            entries = self._syncer.shelf.entries()
+        embedder = self._embedder_loader.fetched()
+        finished: set[CollectionRow] = set()
+        while embedder and not self._stop.is_set() and self._embedder_loader.usable():
+            entries = self._syncer.store.entries()
             entries = [
                 entry for entry in entries if entry.enabled and not entry.paused and entry not in finished
             ]
@@ -189,7 +189,7 @@ class Background:
             for entry in [entry for entry in entries if not entry.shipped] or entries:
                 if not self._turns.wait(_TICK):
                     continue
-                if not fill_step(self._syncer, self._supply, embedder, entry):
+                if not fill_step(self._syncer, self._embedder_loader, embedder, entry):
                     finished.add(entry)
 
 

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from agent_smith.knowledge.embedders.base import Embedder, EmbedderBusyError, EmbedderError
-from agent_smith.knowledge.embedders.supply import Supply
+from agent_smith.knowledge.collections import CollectionRow
 from agent_smith.knowledge.intake.sync import Syncer
 from agent_smith.knowledge.records import StoppedError
-from agent_smith.knowledge.shelf import Entry
+from agent_smith.providers.embedders.base import Embedder, EmbedderBusyError, EmbedderError
+from agent_smith.providers.embedders.loader import EmbedderLoader
 
 _WAITS = (0.5, 2.0, 8.0, 30.0)  # seconds before each new attempt, unless the server names its own
 _LONGEST_WAIT = 120.0
@@ -38,19 +38,19 @@ class Turns:
             return self._changed.wait_for(lambda: not self._count, seconds)
 
 
-def fill_step(syncer: Syncer, supply: Supply, embedder: Embedder, entry: Entry) -> bool:
-    """False when the collection has all its vectors, or the embedder failed; `supply.status` says which."""
+def fill_step(syncer: Syncer, loader: EmbedderLoader, embedder: Embedder, entry: CollectionRow) -> bool:
+    """False when the collection has all its vectors, or the embedder failed; `loader.status` says which."""
     try:
         stepped = _patient_step(syncer, embedder, entry)
     except EmbedderError as error:
-        supply.failed(error)
+        loader.failed(error)
         return False
     if stepped:
-        supply.worked()
+        loader.worked()
     return stepped
 
 
-def _patient_step(syncer: Syncer, embedder: Embedder, entry: Entry) -> bool:
+def _patient_step(syncer: Syncer, embedder: Embedder, entry: CollectionRow) -> bool:
     """Only indexing tries again. A question would rather be searched by keyword than wait."""
     shard = syncer.indexes.of(entry)
     for usual in _WAITS:

@@ -12,20 +12,21 @@ from filelock import FileLock
 from sqlalchemy import Row
 
 from agent_smith.knowledge.chunking import split
-from agent_smith.knowledge.documents import UPLOAD, Documents, Draft
+from agent_smith.knowledge.collections import CollectionRow, CollectionStore, FolderRow
+from agent_smith.knowledge.documents import UPLOAD, Documents, NewDocument
 from agent_smith.knowledge.index.indexes import Indexes
-from agent_smith.knowledge.intake.secrets import without_private_keys
 from agent_smith.knowledge.intake.uploads import Uploads
-from agent_smith.knowledge.readers import Reader, UnreadableError
-from agent_smith.knowledge.readers.limits import MAX_FILE_BYTES
-from agent_smith.knowledge.records import Progress, StoppedError
-from agent_smith.knowledge.shelf import Entry, Root, Shelf
+from agent_smith.knowledge.records import StoppedError
+from agent_smith.messages import Progress
+from agent_smith.readers import Reader, UnreadableError
+from agent_smith.readers.limits import MAX_FILE_BYTES
+from agent_smith.text.secrets import without_private_keys
 
 _SAVE_EVERY = 1.0  # seconds
 
 
 @dataclass(slots=True)
-class Report:
+class SyncReport:
     read: int = 0
     unchanged: int = 0
     removed: int = 0
@@ -34,14 +35,14 @@ class Report:
 
 @dataclass(frozen=True, slots=True)
 class _Changed:
-    draft: Draft
+    draft: NewDocument
     path: Path
     known: Row[Any] | None  # the stored version, if the same bytes need no second reading
 
 
 @dataclass(slots=True)
 class Syncer:
-    shelf: Shelf
+    store: CollectionStore
     documents: Documents
     indexes: Indexes
     uploads: Uploads
@@ -51,16 +52,16 @@ class Syncer:
     give_way: Callable[[], object]  # called between files
     progress: dict[str, Progress] = field(default_factory=dict)  # by collection id
 
-    def sync(self, entry: Entry, *, retry: bool = False) -> Report:
+    def sync(self, entry: CollectionRow, *, retry: bool = False) -> SyncReport:
         """`retry` also reads unchanged files that failed, or were read only in part."""
-        report = Report()
+        report = SyncReport()
         self.progress.setdefault(entry.id, Progress("reading", 0, 0))
         try:
             with FileLock(self.indexes.folder_of(entry) / "sync.lock"):
                 rows = self.documents.summaries(entry)
                 changed: list[_Changed] = []
                 gone: list[int] = []
-                for root in self.shelf.roots(entry):
+                for root in self.store.roots(entry):
                     known = {row.source: row for row in rows if row.origin == str(root.id)}
                     changed += self._compare(root, known, gone, report, retry)
                 self.documents.remove(entry, gone)
@@ -74,7 +75,7 @@ class Syncer:
         return report
 
     def _compare(
-        self, root: Root, known: dict[str, Row[Any]], gone: list[int], report: Report, retry: bool
+        self, root: FolderRow, known: dict[str, Row[Any]], gone: list[int], report: SyncReport, retry: bool
     ) -> list[_Changed]:
         from agent_smith.knowledge.intake.walk import walk  # pathspec is slow to import
 
@@ -84,7 +85,7 @@ class Syncer:
             report.unavailable.append(f"{root.path} is missing or not mounted")
             return []
         if identity != root.identity:
-            self.shelf.saw_root(root, identity)
+            self.store.saw_root(root, identity)
         report.unavailable += [f"{root.path / name}: {cause}" for name, cause in listing.closed.items()]
         for source in known.keys() - listing.files.keys():
             device = known[source].signature.partition(":")[0]
@@ -99,20 +100,20 @@ class Syncer:
             if row and row.signature == signature:
                 report.unchanged += 1
             else:
-                changed.append(_Changed(Draft(str(root.id), source, signature=signature), path, row))
+                changed.append(_Changed(NewDocument(str(root.id), source, signature=signature), path, row))
         return changed
 
     def _read_all(
-        self, entry: Entry, changed: list[_Changed], waiting: list[Row[Any]], report: Report
+        self, entry: CollectionRow, changed: list[_Changed], waiting: list[Row[Any]], report: SyncReport
     ) -> None:
         total = len(waiting) + len(changed)
         for done, row in enumerate(waiting):
             self._step(entry, done, total)
-            draft = self._read(Draft(UPLOAD, row.source), self.uploads.path(row.waiting))
+            draft = self._read(NewDocument(UPLOAD, row.source), self.uploads.path(row.waiting))
             self.uploads.finish(entry, row.waiting, draft)
             self.indexes.of(entry).update_keywords()
             report.read += 1
-        drafts: list[Draft] = []
+        drafts: list[NewDocument] = []
         touched: dict[int, str] = {}
         saved_at = time.monotonic()
         for done, file in enumerate(changed, len(waiting)):
@@ -130,13 +131,13 @@ class Syncer:
                 drafts, saved_at = [], time.monotonic()
         self.documents.touch(touched)
 
-    def _step(self, entry: Entry, done: int, total: int) -> None:
+    def _step(self, entry: CollectionRow, done: int, total: int) -> None:
         self.progress[entry.id] = Progress("reading", done, total)
         self.give_way()
-        if self.stop.is_set() or self.shelf.seen_by(entry.owner).named(entry.name)[0].paused:
+        if self.stop.is_set() or self.store.seen_by(entry.owner).named(entry.name)[0].paused:
             raise StoppedError
 
-    def _read(self, draft: Draft, path: Path) -> Draft:
+    def _read(self, draft: NewDocument, path: Path) -> NewDocument:
         try:
             document = self.reader.read(path, draft.source.rpartition("/")[2])
         except UnreadableError as error:
@@ -147,7 +148,7 @@ class Syncer:
         return replace(draft, document=document, passages=split(document.text, document.page_starts))
 
 
-def is_available(root: Root) -> bool:
+def is_available(root: FolderRow) -> bool:
     """An empty folder that is not the one read last time is a mount point with nothing on it."""
     identity = identity_of(root.path)
     if identity is None or root.identity in (None, identity):

@@ -11,8 +11,8 @@ from typing import BinaryIO
 from sqlalchemy import delete, insert, select, update
 
 from agent_smith.errors import InvalidRequestError, SmithError
-from agent_smith.knowledge.documents import UPLOAD, Draft, save_drafts
-from agent_smith.knowledge.shelf import Entry, next_ids
+from agent_smith.knowledge.collections import CollectionRow, next_ids
+from agent_smith.knowledge.documents import UPLOAD, NewDocument, save_drafts
 from agent_smith.store.database import Database
 from agent_smith.store.folder import UPLOADS
 from agent_smith.store.tables.knowledge import documents
@@ -36,7 +36,7 @@ class Uploads:
     def path(self, ticket: str) -> Path:
         return self._folder / ticket
 
-    def receive(self, entry: Entry, source: str, content: BinaryIO) -> None:
+    def receive(self, entry: CollectionRow, source: str, content: BinaryIO) -> None:
         """An earlier upload of the same name stays searchable until this one has been read."""
         ticket = secrets.token_hex(12)
         self._folder.mkdir(exist_ok=True)
@@ -52,7 +52,7 @@ class Uploads:
         if earlier:
             self.discard(earlier)
 
-    def _record(self, entry: Entry, source: str, ticket: str) -> str | None:
+    def _record(self, entry: CollectionRow, source: str, ticket: str) -> str | None:
         """Returns the ticket of the unread upload that this one replaces."""
         key = {"collection_id": entry.id, "origin": UPLOAD, "source": source}
         with self._database.write() as connection:
@@ -64,7 +64,7 @@ class Uploads:
                 connection.execute(insert(documents).values(waiting=ticket, **key))
         return earlier.waiting if earlier else None
 
-    def finish(self, entry: Entry, ticket: str, draft: Draft) -> None:
+    def finish(self, entry: CollectionRow, ticket: str, draft: NewDocument) -> None:
         with self._database.write() as connection:
             # It may have been removed, cancelled or uploaded again while it was being read.
             mine = select(documents.c.passage_count).filter_by(
@@ -80,7 +80,7 @@ class Uploads:
                 save_drafts(connection, entry, [draft])
         self.discard(ticket)
 
-    def cancel(self, entry: Entry) -> None:
+    def cancel(self, entry: CollectionRow) -> None:
         waiting = (documents.c.collection_id == entry.id) & documents.c.waiting.is_not(None)
         with self._database.write() as connection:
             tickets = connection.scalars(select(documents.c.waiting).where(waiting)).all()

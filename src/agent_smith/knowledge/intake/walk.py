@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from agent_smith.knowledge.intake.secrets import is_secret_name
-from agent_smith.knowledge.readers import is_supported
-from agent_smith.knowledge.readers.text import decode
+from agent_smith.readers import is_supported
+from agent_smith.readers.text import decode
+from agent_smith.text.secrets import is_secret_name
 
 _GENERATED = re.compile(
     r"node_modules|__pycache__|site-packages|package-lock\.json|pnpm-lock\.yaml|.*\.min\.(js|css)"
@@ -20,7 +20,7 @@ Rules = list[tuple[str, GitIgnoreSpec]]  # each .gitignore with its folder's pat
 
 
 @dataclass(slots=True)
-class Listing:
+class FolderListing:
     files: dict[str, tuple[Path, str]] = field(default_factory=dict)  # by source: path and signature
     closed: dict[str, str] = field(default_factory=dict)  # folders that could not be listed, and why
     empty: dict[str, int] = field(default_factory=dict)  # empty folders, with their device
@@ -31,9 +31,9 @@ def printable(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
-def walk(root: Path, data_dir: Path) -> Listing:
+def walk(root: Path, data_dir: Path) -> FolderListing:
     """Links are not followed: they could lead anywhere."""
-    listing = Listing()
+    listing = FolderListing()
     if root.is_file():
         listing.files[printable(root.name)] = root, _signature(root.stat())
         return listing

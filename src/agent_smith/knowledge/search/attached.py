@@ -3,12 +3,12 @@
 import numpy as np
 
 from agent_smith.knowledge.chunking import Passage, split, wording
-from agent_smith.knowledge.embedders.base import Embedder
 from agent_smith.knowledge.index import keywords
 from agent_smith.knowledge.index.layout import Layout
 from agent_smith.knowledge.index.shard import View
 from agent_smith.knowledge.index.vectors import Vectors, quantise
 from agent_smith.messages import Attachment, Source
+from agent_smith.providers.embedders.base import Embedder
 
 _MOST_EMBEDDED = 150  # passages, about a second's work; larger files are searched by keyword alone
 

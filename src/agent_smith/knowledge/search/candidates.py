@@ -12,8 +12,8 @@ from agent_smith.knowledge.index.keywords import MAX_PRESENCE, Term, idf
 from agent_smith.knowledge.index.layout import Ids
 from agent_smith.knowledge.index.shard import View
 from agent_smith.knowledge.search.meaning import Meaning
-from agent_smith.knowledge.search.question import Question
-from agent_smith.knowledge.terms import prefixes
+from agent_smith.question.reading import Question
+from agent_smith.text.terms import prefixes
 
 Scores = NDArray[np.float64]
 

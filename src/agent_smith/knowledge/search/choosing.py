@@ -10,10 +10,10 @@ from agent_smith.knowledge.search.candidates import draw
 from agent_smith.knowledge.search.confidence import believe
 from agent_smith.knowledge.search.instructions import for_how_to
 from agent_smith.knowledge.search.meaning import Meaning
-from agent_smith.knowledge.search.question import Question
 from agent_smith.knowledge.search.ranking import rank
 from agent_smith.knowledge.search.results import Results
 from agent_smith.messages import Confidence, Source
+from agent_smith.question.reading import Question
 
 _DEPTH = 40
 _LOOKED_AT = 24  # passages whose text is read, at the least

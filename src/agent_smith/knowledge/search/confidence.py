@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_smith.knowledge.search.candidates import Candidates
-from agent_smith.knowledge.search.question import Question
 from agent_smith.knowledge.search.ranking import Ranking
+from agent_smith.question.reading import Question
 
 # fmt: off
 #                      bias  nearby  bm25  pairs  said  cosine  pointed at  on topic  lead

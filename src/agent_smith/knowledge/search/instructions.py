@@ -11,9 +11,9 @@ from functools import lru_cache
 import numpy as np
 
 from agent_smith.knowledge.search.candidates import Scores
-from agent_smith.knowledge.search.question import Question
-from agent_smith.knowledge.terms import terms
 from agent_smith.messages import Source
+from agent_smith.question.reading import Question
+from agent_smith.text.terms import terms
 
 _INLINE_CODE = re.compile(r"(?<!`)`[^`\n]+`")
 _INLINE_COMMAND = re.compile(r"(?<![\w`])`(?:--\w|[\w-]+ [\w=-])")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent_smith.knowledge.search.candidates import Candidates, Scores
-from agent_smith.knowledge.search.question import Question
+from agent_smith.question.reading import Question
 
 _ANCHORS = 8
 

@@ -4,35 +4,33 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from agent_smith.knowledge.collections import CollectionRow
 from agent_smith.knowledge.documents import Documents, passage_key
-from agent_smith.knowledge.embedders.base import Embedder, EmbedderError
-from agent_smith.knowledge.embedders.supply import Supply
 from agent_smith.knowledge.index.indexes import Indexes
 from agent_smith.knowledge.index.shard import View
 from agent_smith.knowledge.search.attached import Attached
 from agent_smith.knowledge.search.choosing import Fetch, choose
 from agent_smith.knowledge.search.meaning import meaning_of
-from agent_smith.knowledge.search.question import Question, read_question
 from agent_smith.knowledge.search.results import Results
-from agent_smith.knowledge.shelf import Entry
-from agent_smith.messages import Attachment, Message, Source
+from agent_smith.messages import Attachment, Source
+from agent_smith.providers.embedders.base import Embedder, EmbedderError
+from agent_smith.providers.embedders.loader import EmbedderLoader
+from agent_smith.question.reading import Question
 from agent_smith.store.database import Database
 
 
 class Searcher:
-    def __init__(self, database: Database, indexes: Indexes, supply: Supply) -> None:
+    def __init__(self, database: Database, indexes: Indexes, embedder_loader: EmbedderLoader) -> None:
         self._documents = Documents(database)
         self._indexes = indexes
-        self._supply = supply
+        self._embedder_loader = embedder_loader
         # The next turn asks about the same files.
         self._attached = lru_cache(maxsize=4)(Attached)
 
-    def collections(
-        self, entries: Sequence[Entry], query: str, history: Sequence[Message], k: int
-    ) -> Results:
+    def collections(self, entries: Sequence[CollectionRow], question: Question, k: int) -> Results:
         shards = [(entry, self._indexes.of(entry)) for entry in entries]
         # Loading the embedder is most of a command's start-up, so it waits until there is a vector.
-        embedder = self._supply.usable() if any(shard.has_vectors() for _, shard in shards) else None
+        embedder = self._embedder_loader.usable() if any(shard.has_vectors() for _, shard in shards) else None
         views = [
             View(
                 shard.layout(entry.revision),
@@ -44,19 +42,17 @@ class Searcher:
             for entry, shard in shards
             if (keywords := shard.keywords(entry.revision))
         ]
-        return self._search(views, read_question(query, history), embedder, self._fetch, k)
+        return self._search(views, question, embedder, self._fetch, k)
 
-    def attachments(
-        self, files: Sequence[Attachment], query: str, history: Sequence[Message], k: int
-    ) -> Results:
-        embedder = None if self._supply.destination else self._supply.usable()
+    def attachments(self, files: Sequence[Attachment], question: Question, k: int) -> Results:
+        embedder = None if self._embedder_loader.destination else self._embedder_loader.usable()
         attached = self._attached(tuple(files))
         try:
             view = attached.view(embedder)
         except EmbedderError as error:
-            self._supply.failed(error)
+            self._embedder_loader.failed(error)
             view = attached.view(None)
-        return self._search([view], read_question(query, history), embedder, attached.fetch, k)
+        return self._search([view], question, embedder, attached.fetch, k)
 
     def _search(
         self, views: list[View], question: Question, embedder: Embedder | None, fetch: Fetch, k: int
@@ -65,9 +61,9 @@ class Searcher:
         if embedder and any(view.vectors for view in views):
             try:
                 meaning = meaning_of(question, embedder)
-                self._supply.worked()
+                self._embedder_loader.worked()
             except EmbedderError as error:
-                self._supply.failed(error)
+                self._embedder_loader.failed(error)
         # A server may put another model behind the same name; those vectors are being replaced.
         dim = len(meaning.probe) if meaning else 0
         views = [

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 import orjson
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt
 
+from agent_smith.access import Caller
 from agent_smith.agent.events import TurnRequest
 from agent_smith.config.schema import Thinking
 from agent_smith.errors import InvalidRequestError
 from agent_smith.messages import Image, Message, Part, Text, ToolCall, ToolResult, ToolSpec
 from agent_smith.providers.base import Notice, Options, Sampling
-from agent_smith.store.keys import Caller
 
 _DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
 # Each changes what the reply means, and no provider here can honour it. The values listed ask for nothing.

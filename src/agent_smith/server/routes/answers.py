@@ -34,7 +34,7 @@ class Decision(StrictBody):
     allow: bool
 
 
-class Draft(StrictBody):
+class DraftRequest(StrictBody):
     conversation_id: str | None = None
     parent_id: MessageId | None = None
     settings: ConversationSettings | None = None
@@ -87,5 +87,5 @@ def read_receipt(app: CurrentApp, profile: Profile, conversation_id: str, messag
 
 
 @router.post("/prepare", status_code=204)
-async def read_ahead(app: CurrentApp, profile: Profile, body: Draft, caller: CurrentCaller) -> None:
+async def read_ahead(app: CurrentApp, profile: Profile, body: DraftRequest, caller: CurrentCaller) -> None:
     await app.live.prepare(profile, body.conversation_id, body.parent_id, body.parts, body.settings, caller)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from fastapi import APIRouter, UploadFile
 
-from agent_smith.knowledge.readers import UnreadableError
+from agent_smith.readers import UnreadableError
 from agent_smith.server.context import CurrentApp
 
 router = APIRouter(prefix="/api/attachments")

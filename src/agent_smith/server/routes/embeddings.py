@@ -9,13 +9,13 @@ import orjson
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from agent_smith.agent.tokens import tokens_in
 from agent_smith.app import App
 from agent_smith.errors import InvalidRequestError, NotFoundError
 from agent_smith.providers.catalogue import refused_offline
 from agent_smith.providers.http import HttpProvider
 from agent_smith.server.context import CurrentApp
 from agent_smith.server.sse import while_connected
+from agent_smith.text.tokens import tokens_in
 
 router = APIRouter()
 _Input = Annotated[str, Field(min_length=1)]

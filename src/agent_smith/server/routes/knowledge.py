@@ -8,20 +8,21 @@ from fastapi import APIRouter, Depends, Query, UploadFile
 from pydantic import BaseModel, Field
 
 from agent_smith.errors import ForbiddenError, InvalidRequestError
-from agent_smith.knowledge.intake.curator import Curator
-from agent_smith.knowledge.records import Collection, EmbedderStatus, ExtractedText, FileStatus
+from agent_smith.knowledge.intake.editor import CollectionEditor
+from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus
 from agent_smith.knowledge.search.results import Results, merge
 from agent_smith.messages import Confidence, Message
+from agent_smith.providers.embedders.loader import EmbedderStatus
 from agent_smith.server.context import CurrentApp, CurrentCaller, Profile
 
 router = APIRouter(tags=["knowledge"])
 
 
-async def _curator(app: CurrentApp, caller: CurrentCaller, profile: Profile) -> Curator:
-    return app.library.curator.acting_for(profile, operator=caller.operator)
+async def _editor(app: CurrentApp, caller: CurrentCaller, profile: Profile) -> CollectionEditor:
+    return app.library.editor.acting_for(profile, operator=caller.operator)
 
 
-CurrentCurator = Annotated[Curator, Depends(_curator)]
+CurrentEditor = Annotated[CollectionEditor, Depends(_editor)]
 
 
 class EarlierMessage(BaseModel):
@@ -121,14 +122,15 @@ def search(app: CurrentApp, caller: CurrentCaller, profile: Profile, body: Searc
     profile = caller.profile_for(body.profile_id or profile)
     names = [body.collection] if isinstance(body.collection, str) else body.collection or []
     history = [turn.message() for turn in body.history or () if turn.role in ("user", "assistant")]
+    question = app.library.read_question(body.query, history)
     parts: list[Results] = []
     if set(names) != {"memory"}:
         if not app.config.knowledge.enabled:
             raise ForbiddenError("Documents are switched off on this server (--no-rag).", code="rag_disabled")
         chosen = [name for name in names if name != "memory"] or None
-        parts.append(app.library.search(body.query, history, chosen, body.k, profile=profile))
+        parts.append(app.library.search(question, chosen, body.k, profile=profile))
     if "memory" in names:
-        parts.append(app.memories.search(profile, body.query, history, body.k))
+        parts.append(app.memories.search(profile, question, body.k))
     found = merge(parts, body.k)
     hits = [
         SearchHit(
@@ -145,66 +147,66 @@ def knowledge(app: CurrentApp, caller: CurrentCaller, profile: Profile) -> Knowl
     found = app.library.collections(profile)
     if not caller.operator:  # paths on the server are not theirs to know
         found = [replace(one, folders=()) for one in found]
-    return Knowledge(found, app.library.supply.status)
+    return Knowledge(found, app.library.embedder_loader.status)
 
 
 @router.post("/api/collections", status_code=201)
 def create_collection(
-    app: CurrentApp, profile: Profile, curator: CurrentCurator, body: NewCollection
+    app: CurrentApp, profile: Profile, editor: CurrentEditor, body: NewCollection
 ) -> Collection:
-    curator.create(body.name)
+    editor.create(body.name)
     return app.library.collection(body.name, profile)
 
 
 @router.patch("/api/collections/{name}")
 def switch_collection(
-    app: CurrentApp, profile: Profile, curator: CurrentCurator, name: str, body: CollectionChanges
+    app: CurrentApp, profile: Profile, editor: CurrentEditor, name: str, body: CollectionChanges
 ) -> Collection:
-    curator.switch(name, enabled=body.enabled)
+    editor.switch(name, enabled=body.enabled)
     return app.library.collection(name, profile)
 
 
 @router.delete("/api/collections/{name}", status_code=204)
-def delete_collection(curator: CurrentCurator, name: str) -> None:
-    curator.delete(name)
+def delete_collection(editor: CurrentEditor, name: str) -> None:
+    editor.delete(name)
 
 
 @router.post("/api/collections/{name}/upload", status_code=202)
 def upload_files(
-    app: CurrentApp, profile: Profile, curator: CurrentCurator, name: str, files: list[UploadFile]
+    app: CurrentApp, profile: Profile, editor: CurrentEditor, name: str, files: list[UploadFile]
 ) -> Collection:
     """Makes the collection if need be. The files are read after this returns."""
-    curator.upload(name, [(file.filename or "", file.file) for file in files])
+    editor.upload(name, [(file.filename or "", file.file) for file in files])
     return app.library.collection(name, profile)
 
 
 @router.post("/api/collections/{name}/folders", status_code=202)
 def add_folder(
-    app: CurrentApp, profile: Profile, curator: CurrentCurator, name: str, body: NewFolder
+    app: CurrentApp, profile: Profile, editor: CurrentEditor, name: str, body: NewFolder
 ) -> Collection:
     """Makes the collection if need be. The folder is read after this returns, and then kept in sync."""
     if not (Path(body.path).is_absolute() or body.path.startswith("~")):
         raise InvalidRequestError("Give the folder's full path, such as ~/Documents/notes.", param="path")
-    curator.add_path(name, Path(body.path))
+    editor.add_path(name, Path(body.path))
     return app.library.collection(name, profile)
 
 
 @router.delete("/api/collections/{name}/folders/{folder_id}", status_code=204)
-def remove_folder(curator: CurrentCurator, name: str, folder_id: int) -> None:
-    curator.remove_folder(name, folder_id)
+def remove_folder(editor: CurrentEditor, name: str, folder_id: int) -> None:
+    editor.remove_folder(name, folder_id)
 
 
 @router.post("/api/collections/{name}/cancel")
-def cancel_indexing(app: CurrentApp, profile: Profile, curator: CurrentCurator, name: str) -> Collection:
+def cancel_indexing(app: CurrentApp, profile: Profile, editor: CurrentEditor, name: str) -> Collection:
     """Pauses the collection and drops its unread uploads. What was read stays searchable."""
-    curator.cancel(name)
+    editor.cancel(name)
     return app.library.collection(name, profile)
 
 
 @router.post("/api/collections/{name}/resume")
-def resume_indexing(app: CurrentApp, profile: Profile, curator: CurrentCurator, name: str) -> Collection:
+def resume_indexing(app: CurrentApp, profile: Profile, editor: CurrentEditor, name: str) -> Collection:
     """Syncs now, and tries the failed files of its folders again."""
-    curator.resume(name)
+    editor.resume(name)
     return app.library.collection(name, profile)
 
 
@@ -224,8 +226,8 @@ def list_files(
 
 
 @router.delete("/api/collections/{name}/files/{file_id}", status_code=204)
-def remove_file(curator: CurrentCurator, name: str, file_id: int) -> None:
-    curator.remove_file(name, file_id)
+def remove_file(editor: CurrentEditor, name: str, file_id: int) -> None:
+    editor.remove_file(name, file_id)
 
 
 @router.get("/api/collections/{name}/text")

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from agent_smith.memory.commands import guess_kind
-from agent_smith.memory.records import Draft, Kind, Memory
+from agent_smith.memory.records import Kind, Memory, NewMemory
 from agent_smith.messages import DEFAULT_PROFILE
 from agent_smith.server.context import CurrentApp, CurrentCaller, Profile
 
@@ -73,14 +73,14 @@ class ProfileSummary:
 @router.post("/v1/rag/remember")
 def remember(app: CurrentApp, caller: CurrentCaller, profile: Profile, body: RememberBody) -> SavedMemory:
     kind = body.kind or guess_kind(body.text)
-    draft = Draft(body.text, kind, importance=body.importance, pinned=body.pinned)
+    draft = NewMemory(body.text, kind, importance=body.importance, pinned=body.pinned)
     memory = app.memories.add(caller.profile_for(body.profile_id or profile), draft)
     return SavedMemory(memory, app.memories.resembling(memory))
 
 
 @router.post("/v1/rag/correction")
 def correct(app: CurrentApp, caller: CurrentCaller, profile: Profile, body: CorrectionBody) -> SavedMemory:
-    draft = Draft(body.correct_answer, "correction", body.question, body.wrong_answer)
+    draft = NewMemory(body.correct_answer, "correction", body.question, body.wrong_answer)
     memory = app.memories.add(caller.profile_for(body.profile_id or profile), draft)
     return SavedMemory(memory, app.memories.resembling(memory))
 

@@ -1,0 +1,1 @@
+"""Checks a finished answer against its sources."""

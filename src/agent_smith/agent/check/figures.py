@@ -1,0 +1,64 @@
+"""The values that written numbers stand for, so that "$14K", "14,000" and "14 thousand" agree."""
+
+import re
+from decimal import Decimal
+
+from agent_smith.agent.check.specifics import NUMBER
+
+Value = Decimal | str  # versions and addresses such as 1.2.3 stay text
+
+_MOST_DIGITS = 28  # what Decimal computes with exactly
+_POWERS = {"hundred": 2, "k": 3, "thousand": 3, "万": 4, "m": 6, "million": 6, "亿": 8}
+_POWERS |= {"b": 9, "bn": 9, "billion": 9, "trillion": 12}
+_SCALE = re.compile(rf" ?({'|'.join(_POWERS)})(?![a-z])", re.I | re.A)
+_UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = (
+    {word: value for value, word in enumerate(_UNITS.split())}
+    | {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
+    | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+    | {"hundred": 100, "thousand": 1000, "dozen": 12}
+)
+_SPELLED = re.compile(rf"\b({'|'.join(_WORDS)})(?:[- ]({'|'.join(_UNITS.split()[1:10])}))?\b")
+_SPACED_THOUSANDS = re.compile(r"\b\d{1,3}(?:[ \u00a0\u202f]\d{3})+\b")
+_YEAR_RANGE = re.compile(r"\b(\d\d)\d\d ?[-–/]+ ?(\d\d)\b")
+
+
+def readings(text: str, start: int, end: int) -> set[Value]:
+    """What the number at `text[start:end]` may mean: either of "," and "." can be the decimal mark."""
+    digits = text[start:end]
+    if len(digits) > _MOST_DIGITS:
+        return {digits}
+    values = {
+        Decimal(digits.replace(group, "").replace(mark, "."))
+        for group, mark in (",.", ".,")
+        if re.fullmatch(rf"(?:\d{{1,3}}(?:[{group}]\d{{3}})+|\d+)(?:[{mark}]\d+)?", digits)
+    }
+    return {digits, *_scaled(values, text, end)}
+
+
+def figures(text: str) -> set[Value]:
+    """Every value that a source states, in digits or in English words."""
+    values: set[Value] = set()
+    for match in NUMBER.finditer(text):
+        values |= readings(text, *match.span())
+        pieces = match[0].split(".")
+        if len(pieces) in (3, 4):  # version 8.5.1 is a version 8.5, and a version 8
+            values |= {".".join(pieces[:length]) for length in range(1, len(pieces))}
+        if "," in match[0] and not re.search(r",\d{3}\b", match[0]):  # a row of cells
+            values |= set(match[0].split(","))
+    values |= {Decimal(re.sub(r"\D", "", match[0])) for match in _SPACED_THOUSANDS.finditer(text)}
+    values |= {Decimal(match[1] + match[2]) for match in _YEAR_RANGE.finditer(text)}
+    lower = text.lower()
+    for match in _SPELLED.finditer(lower):
+        values |= _scaled({Decimal(_WORDS[match[1]] + _WORDS.get(match[2], 0))}, lower, match.end())
+    return values
+
+
+def _scaled(values: set[Decimal], text: str, end: int) -> set[Decimal]:
+    scale = _SCALE.match(text, end)
+    return values | {value * 10 ** _POWERS[scale[1].lower()] for value in values} if scale else values

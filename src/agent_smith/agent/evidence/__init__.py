@@ -1,0 +1,1 @@
+"""Gathers evidence from each source, and chooses what to send."""

@@ -1,7 +1,0 @@
-"""Turns a user's file, whatever its format, into markdown."""
-
-from agent_smith.knowledge.readers.document import Document, UnreadableError
-from agent_smith.knowledge.readers.formats import is_supported
-from agent_smith.knowledge.readers.reader import Reader
-
-__all__ = ["Document", "Reader", "UnreadableError", "is_supported"]

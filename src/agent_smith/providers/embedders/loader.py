@@ -1,0 +1,114 @@
+"""The embedder that the config chose, and whether it can be used just now."""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from agent_smith.config.schema import Config
+from agent_smith.messages import Progress
+from agent_smith.providers.embedders import model_files
+from agent_smith.providers.embedders.base import Embedder, EmbedderError
+
+_log = logging.getLogger(__name__)
+_FIRST_REST, _LONGEST_REST = 2.0, 300.0  # seconds without the embedder after it failed
+
+
+@dataclass(frozen=True, slots=True)
+class EmbedderStatus:
+    state: Literal["ready", "off", "downloading", "unavailable"]
+    reason: str | None = None
+    progress: Progress | None = None
+
+
+class EmbedderLoader:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._embedder: Embedder | None = None
+        self._loading = threading.Lock()
+        self._fetching = threading.Lock()
+        self._failed_at = float("-inf")
+        self._rest = _FIRST_REST
+        self.status = EmbedderStatus("off" if config.knowledge.embedder == "none" else "ready")
+
+    @property
+    def destination(self) -> str | None:
+        """The URL that passages and questions go to, if that is off this machine."""
+        provider = self._config.providers.get(self._config.knowledge.embedder)
+        return provider.base_url if provider and provider.is_remote and not self._config.offline else None
+
+    def loaded(self) -> Embedder | None:
+        """The embedder, even if it has been failing. Never downloads."""
+        with self._loading:
+            if self._embedder is None and self.status.state != "off" and not self._resting:
+                try:
+                    self._embedder = self._load()
+                except EmbedderError as error:
+                    self.failed(error)
+            return self._embedder
+
+    def usable(self) -> Embedder | None:
+        return None if self._resting else self.loaded()
+
+    def fetched(self) -> Embedder | None:
+        """Downloads the built-in model if it is missing, and waits for that."""
+        with self._fetching:
+            if self.loaded() is None and self.status.state != "off" and not self._resting:
+                _log.warning(
+                    "Fetching the embedder %s (23 MB) from huggingface.co, once", model_files.REPOSITORY
+                )
+                self._report(Progress("downloading", 0, 0))
+                try:
+                    model_files.download(self._report)
+                    self.worked()
+                except EmbedderError as error:
+                    self.failed(error)
+        return self.usable()
+
+    def failed(self, error: EmbedderError) -> None:
+        if self.status.reason != str(error):
+            _log.warning("%s Searching by keyword only.", error)
+        self._rest = min(self._rest * 2, _LONGEST_REST)
+        self._failed_at = time.monotonic()
+        self.status = EmbedderStatus("unavailable", str(error))
+
+    def worked(self) -> None:
+        self._rest = _FIRST_REST
+        self.status = EmbedderStatus("ready")
+
+    @property
+    def _resting(self) -> bool:
+        return time.monotonic() < self._failed_at + self._rest
+
+    def _report(self, progress: Progress) -> None:
+        self.status = EmbedderStatus("downloading", progress=progress)
+
+    def _load(self) -> Embedder | None:
+        """None if the built-in model is still to be downloaded."""
+        config, chosen = self._config, self._config.knowledge
+        if chosen.embedder != "builtin":
+            from agent_smith.providers.embedders.served import DEFAULT_MODELS, ServedEmbedder
+
+            provider = config.providers.get(chosen.embedder)
+            if provider is None:
+                raise EmbedderError(f"The embedder needs `providers.{chosen.embedder}` in the config.")
+            if config.offline and provider.is_remote:
+                raise EmbedderError(f"The {chosen.embedder} embedder is remote, and --offline refuses it.")
+            return ServedEmbedder(provider, chosen.embed_model or DEFAULT_MODELS[chosen.embedder])
+        files = (
+            model_files.in_folder(chosen.model_dir.expanduser())
+            if chosen.model_dir
+            else model_files.in_cache()
+        )
+        if files:
+            from agent_smith.providers.embedders.builtin import BuiltinEmbedder
+
+            embedder = BuiltinEmbedder(*files)
+            self.worked()
+            return embedder
+        if chosen.model_dir:
+            raise EmbedderError(f"{chosen.model_dir} must hold onnx/model_quantized.onnx and tokenizer.json.")
+        if config.offline:
+            raise EmbedderError("The built-in embedder has not been fetched yet, and --offline forbids it.")
+        return None

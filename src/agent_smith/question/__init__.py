@@ -1,0 +1,1 @@
+"""One reading of a message and its history."""

@@ -1,0 +1,65 @@
+"""The markdown that every parser writes."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from agent_smith.readers.limits import check_cells
+
+_STARTS_A_BLOCK = re.compile(r"^( {0,3})(#{1,6}(?:\s|$)|```|~~~|<[A-Za-z!?/]|[=-]+ *$)", re.MULTILINE)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def join(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def heading(level: int, text: str) -> str:
+    title = one_line(text)
+    return f"{'#' * min(level, 6)} {title}" if title else ""
+
+
+def paragraph(text: str) -> str:
+    """Prose that happens to begin like a heading or a fence stays prose."""
+    return _STARTS_A_BLOCK.sub(r"\1\\\2", text.strip())
+
+
+def raised(text: str) -> str:
+    """10^3 is not 103."""
+    return f"^{text.strip()}" if text.strip().lstrip("-−").isdigit() else text
+
+
+def struck(text: str) -> str:
+    """An old price or a dropped clause must not read as the current one."""
+    return text.replace(text.strip(), f"~~{text.strip()}~~") if text.strip() else text
+
+
+def list_item(depth: int, marker: str, text: str) -> str:
+    return f"{'  ' * min(depth, 8)}{marker} {one_line(text)}" if text.strip() else ""
+
+
+def fenced(code: str, language: str = "") -> str:
+    if not code.strip():
+        return ""
+    fence = "`" * (max(map(len, re.findall("`{3,}", code)), default=2) + 1)
+    body = code.strip("\n").rstrip()
+    return f"{fence}{language}\n{body}\n{fence}"
+
+
+def table(rows: Iterable[Sequence[str]]) -> str:
+    """The first row is the header. Empty rows and columns are left out."""
+    cells = [row for row in rows if any(map(str.strip, row))]
+    if not cells:
+        return ""
+    width = max(map(len, cells))
+    check_cells(len(cells) * width)
+    used = [n for n in range(width) if any(n < len(row) and row[n].strip() for row in cells)]
+    lines = [_row([row[n] if n < len(row) else "" for n in used]) for row in cells]
+    lines.insert(1, _row(["---"] * len(used)))
+    return "\n".join(lines)
+
+
+def _row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join([one_line(cell).replace("|", "\\|") for cell in cells]) + " |"

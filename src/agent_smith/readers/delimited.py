@@ -1,0 +1,44 @@
+"""CSV and TSV."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+from agent_smith.readers import grid
+from agent_smith.readers.document import Document, File
+from agent_smith.readers.limits import MAX_TEXT_BYTES
+from agent_smith.readers.text import decode
+
+_DELIMITERS = "\t;,|"  # on a tie the earlier wins: "1,5;2,5" has decimal commas
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
+_SAMPLE_ROWS = 200
+
+
+def read(file: File) -> Document:
+    csv.field_size_limit(MAX_TEXT_BYTES)
+    text = decode(file.path.read_bytes())
+    if hint := _EXCEL_HINT.match(text):
+        text, delimiter = text[hint.end() :], hint[1]
+    else:
+        delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text[:200_000], candidate))
+    rows = _rows(text, delimiter)
+    if rows and rows[-1] and rows[-1][-1].endswith("\n") and not text.rstrip().endswith('"'):
+        rows = _rows(text, delimiter, quotes=False)
+        warning = "A quotation mark is never closed, so quotation marks were read as ordinary text."
+        return Document(grid.to_markdown(rows), warnings=(warning,))
+    return Document(grid.to_markdown(rows))
+
+
+def _rows(text: str, delimiter: str, *, quotes: bool = True) -> list[list[str]]:
+    lines = io.StringIO(text if text.endswith("\n") else text + "\n")
+    return list(
+        csv.reader(lines, delimiter=delimiter, quotechar='"' if quotes else None, skipinitialspace=True)
+    )
+
+
+def _regularity(sample: str, delimiter: str) -> int:
+    """How many rows this delimiter splits into the same number of cells. csv.Sniffer trips on titles."""
+    rows = islice(_rows(sample, delimiter), _SAMPLE_ROWS)
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)

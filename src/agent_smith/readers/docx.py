@@ -1,0 +1,153 @@
+"""Word documents, as they read with tracked changes accepted."""
+
+import re
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from agent_smith.readers import blocks
+from agent_smith.readers.document import Document, File
+from agent_smith.readers.docx_numbering import Numbering, setting
+from agent_smith.readers.package import Package, only_pictures, open_package
+
+_CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# Fallback repeats a drawing for old versions of Word; rt is the reading printed above a kanji.
+_NOT_TEXT = {"pPr", "rPr", "del", "moveFrom", "Fallback", "rt", "txbxContent"}
+_HEADING_STYLE = re.compile(r"heading (\d)|title")
+_CODE_STYLE = re.compile(r"\bcode\b|preformatted")
+_MAX_COLUMNS = 63  # Word's own limit
+
+
+def read(file: File) -> Document:
+    with open_package(file) as package:
+        main = package.main_part()
+        word = _Word(package, main)
+        body = blocks.join(word.blocks(package.xml(main)))
+        margins = package.linked(main, "header") + package.linked(main, "footer")
+        running = dict.fromkeys(block for part in margins for block in word.blocks(package.xml(part)))
+    text = blocks.join([body, *(block for block in running if not block.isdigit())])
+    if word.has_pictures and not body:
+        raise only_pictures()
+    return Document(text)
+
+
+def _find(parent: Element, *tags: str) -> Iterator[Element]:
+    """The nearest such descendants, through wrappers such as content controls and tracked insertions."""
+    for child in parent:
+        if child.tag in tags:
+            yield child
+        elif child.tag not in _NOT_TEXT:
+            yield from _find(child, *tags)
+
+
+class _Word:
+    def __init__(self, package: Package, main: str) -> None:
+        def part(kind: str) -> Element:
+            return next(map(package.xml, package.linked(main, kind)), Element(kind))
+
+        self.has_pictures = bool(package.linked(main, "image"))
+        self._styles = {style.get("styleId"): style for style in part("styles").iter("style")}
+        self._numbering = Numbering(part("numbering"))
+        self._notes = {
+            (f"{kind}Reference", note.get("id")): note
+            for kind in ("footnote", "endnote")
+            for note in part(f"{kind}s")
+        }
+
+    def blocks(self, parent: Element) -> Iterator[str]:
+        code: list[str] = []
+        for element in _find(parent, "p", "tbl"):
+            if _CODE_STYLE.search(self._style_name(element)):
+                code.append(self._text(element))
+                continue
+            yield blocks.fenced("\n".join(code))
+            code = []
+            if element.tag == "tbl":
+                yield self._table(element)
+                continue
+            yield self._paragraph(element)
+            for text_box in _find(element, "txbxContent"):
+                yield from self.blocks(text_box)
+        yield blocks.fenced("\n".join(code))
+
+    def _paragraph(self, element: Element) -> str:
+        depth = int(self._inherited(element, "pPr/numPr/ilvl") or 0)
+        marker = self._marker(element, depth)
+        text = self._text(element)
+        if text.strip() and (level := self._heading_level(element)):
+            return blocks.heading(level, f"{marker.strip('-')} {text}")
+        return blocks.list_item(min(depth, 1), marker, text) if marker else blocks.paragraph(text)
+
+    def _marker(self, element: Element, depth: int) -> str:
+        return self._numbering.next_marker(self._inherited(element, "pPr/numPr/numId"), depth)
+
+    def _text(self, element: Element) -> str:
+        pieces = []
+        for child in element:
+            if child.tag == "t":
+                pieces.append(child.text or "")
+            elif child.tag in _CHARACTERS:
+                pieces.append(_CHARACTERS[child.tag])
+            elif (note := self._notes.pop((child.tag, child.get("id")), None)) is not None:
+                # In place, so that a passage carries its own footnotes.
+                pieces.append(f" [{blocks.one_line(' '.join(self.blocks(note)))}]")
+            elif child.tag not in _NOT_TEXT:
+                pieces.append(_as_styled(child, self._text(child)))
+        return "".join(pieces).replace("~~~~", "")  # Word cuts one struck phrase into many runs
+
+    def _table(self, element: Element) -> str:
+        rows: list[list[str]] = []
+        for row in _find(element, "tr"):
+            if row.find("trPr/del") is not None:
+                continue
+            cells = [""] * min(int(setting(row, "trPr/gridBefore", "0")), _MAX_COLUMNS)
+            for cell in _find(row, "tc"):
+                merged_up = cell.find("tcPr/vMerge") is not None and setting(cell, "tcPr/vMerge") != "restart"
+                above = rows[-1][len(cells) :] if rows else []
+                cells.append(above[0] if merged_up and above else self._cell(cell))
+                cells += [""] * (min(int(setting(cell, "tcPr/gridSpan", "1")), _MAX_COLUMNS) - 1)
+            rows.append(cells)
+        return blocks.table(rows)
+
+    def _cell(self, cell: Element) -> str:
+        pieces = []
+        for element in _find(cell, "p", "tbl"):
+            if element.tag == "p":
+                pieces.append(self._paragraph(element).lstrip("#\\"))
+                pieces += [self._cell(text_box) for text_box in _find(element, "txbxContent")]
+            else:
+                pieces += [", ".join(map(self._cell, _find(row, "tc"))) + ";" for row in _find(element, "tr")]
+        return " ".join(pieces)
+
+    def _heading_level(self, element: Element) -> int:
+        if named := _HEADING_STYLE.fullmatch(self._style_name(element)):
+            return int(named[1] or 1)
+        outline = int(self._inherited(element, "pPr/outlineLvl") or 9)
+        return outline + 1 if outline < 9 else 0  # 9 is body text
+
+    def _style_name(self, element: Element) -> str:
+        """Built-in styles have English names in every language's Word; their ids are translated."""
+        style = self._styles.get(setting(element, "pPr/pStyle"))
+        return "" if style is None else setting(style, "name").lower()
+
+    def _inherited(self, element: Element, path: str) -> str:
+        value = setting(element, path)
+        style_id = setting(element, "pPr/pStyle")
+        seen = set()
+        while not value and style_id in self._styles and style_id not in seen:
+            seen.add(style_id)
+            value = setting(self._styles[style_id], path)
+            style_id = setting(self._styles[style_id], "basedOn")
+        return value
+
+
+def _as_styled(run: Element, text: str) -> str:
+    look = run.find("rPr") if run.tag == "r" else None
+    if look is None:
+        return text
+    on = {flag.tag for flag in look if flag.get("val") not in ("0", "false", "off")}
+    if "vanish" in on:
+        return ""
+    if "strike" in on or "dstrike" in on:
+        return blocks.struck(text)
+    is_raised = setting(look, "vertAlign") == "superscript" or setting(look, "position")[:1] > "0"
+    return blocks.raised(text) if is_raised else text

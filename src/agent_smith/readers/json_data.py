@@ -1,0 +1,112 @@
+"""JSON, JSON Lines and notebooks. Records become a table; a large object is cut under its keys."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from agent_smith.readers import blocks, limits
+from agent_smith.readers.document import Document, File
+from agent_smith.readers.text import decode
+
+_BLOCK_CHARACTERS = 600
+_MAX_COLUMNS = 40
+_CELL_CHARACTERS = 300
+
+
+class _WrittenNumber(str):
+    """A number as it was written: 1.10 and a 30-digit id survive."""
+
+
+def read(file: File) -> Document:
+    text = decode(file.path.read_bytes())
+    try:
+        if file.suffix == ".ipynb":
+            return Document(blocks.join(_notebook(json.loads(text))))
+        if file.suffix == ".json":
+            value = _load(text)
+        else:
+            value = [_load(line) for line in text.split("\n") if line.strip()]
+    except json.JSONDecodeError:  # comments and trailing commas are usual in settings files
+        return Document(blocks.fenced(text, "json"))
+    _check_depth(value)
+    return Document(blocks.join(_sections(value, ())))
+
+
+def _load(text: str) -> Any:
+    return json.loads(
+        text, parse_int=_WrittenNumber, parse_float=_WrittenNumber, parse_constant=_WrittenNumber
+    )
+
+
+def _check_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(limits.MAX_DEPTH + 1):
+        level = [
+            child
+            for item in level
+            if isinstance(item, dict | list)
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    if level:
+        raise limits.too_deep()
+
+
+def _dump(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_dump(key)}: {_dump(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_dump, value)) + "]"
+    return value if isinstance(value, _WrittenNumber) else json.dumps(value, ensure_ascii=False)
+
+
+def _sections(value: Any, path: tuple[str, ...]) -> Iterator[str]:
+    title = blocks.heading(1, " > ".join(path))
+    if table := _records(value):
+        yield from (title, table)
+    elif isinstance(value, str):
+        yield from (title, blocks.paragraph(value))
+    elif not isinstance(value, dict | list):
+        yield from (title, _dump(value))
+    else:
+        small, large = _by_size(value)
+        opening, closing = "{}" if isinstance(value, dict) else "[]"
+        if small or not large:
+            yield from (title, blocks.fenced("\n".join([opening, ",\n".join(small), closing]), "json"))
+        for key, item in large:
+            yield from _sections(item, (*path, key))
+
+
+def _by_size(value: dict[str, Any] | list[Any]) -> tuple[list[str], list[tuple[str, Any]]]:
+    """A line for each member that fits in a passage, and the other members by key."""
+    small, large = [], []
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value, 1):
+        if len(line := _dump(item)) > _BLOCK_CHARACTERS:
+            large.append((str(key), item))
+        else:
+            small.append(f"  {_dump(key)}: {line}" if isinstance(value, dict) else f"  {line}")
+    return small, large
+
+
+def _records(value: Any) -> str:
+    if not (isinstance(value, list) and len(value) > 1 and all(isinstance(item, dict) for item in value)):
+        return ""
+    columns = list(dict.fromkeys(key for item in value for key in item))
+    if len(columns) > _MAX_COLUMNS:
+        return ""
+    rows = [[_cell(item.get(column, "")) for column in columns] for item in value]
+    if any(len(cell) > _CELL_CHARACTERS for row in rows for cell in row):
+        return ""
+    return blocks.table([columns, *rows])
+
+
+def _cell(value: Any) -> str:
+    return value if isinstance(value, str) else _dump(value)
+
+
+def _notebook(notebook: dict[str, Any]) -> Iterator[str]:
+    language = notebook.get("metadata", {}).get("language_info", {}).get("name", "")
+    for cell in notebook["cells"]:
+        source = "".join(cell.get("source", ""))
+        yield source.strip() if cell.get("cell_type") == "markdown" else blocks.fenced(source, language)
+        for output in cell.get("outputs", []):
+            yield blocks.fenced("".join(output.get("text") or output.get("data", {}).get("text/plain", "")))

@@ -1,0 +1,1 @@
+"""Plain text: terms, markdown, sentences, tokens and secrets."""
