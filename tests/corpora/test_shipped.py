@@ -5,7 +5,7 @@ import pytest
 
 from agent_smith.knowledge.intake import shipped
 from agent_smith.providers.embedders import model_files
-from tests.knowledge.knowledge_client import CollectionStore
+from tests.knowledge.knowledge_client import KnowledgeClient
 
 QUESTIONS = {
     file.stem: json.loads(file.read_text("utf-8"))["questions"]
@@ -23,7 +23,7 @@ UNRELATED = [
 
 @pytest.fixture
 def start(serve):
-    return lambda embedder="none": CollectionStore(
+    return lambda embedder="none": KnowledgeClient(
         serve({"offline": True, "knowledge": {"shipped": True, "embedder": embedder}})
     )
 

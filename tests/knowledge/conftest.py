@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from agent_smith.providers.embedders import model_files
-from tests.knowledge.knowledge_client import CollectionStore
+from tests.knowledge.knowledge_client import KnowledgeClient
 from tests.support.loopback import LoopbackServer
 
 
@@ -64,7 +64,7 @@ def embed_server():
 @pytest.fixture
 def knowledge(serve):
     """Starts a server, and returns a client of its document routes."""
-    return lambda config=None: CollectionStore(serve(config))
+    return lambda config=None: KnowledgeClient(serve(config))
 
 
 @pytest.fixture

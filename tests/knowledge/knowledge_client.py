@@ -3,7 +3,7 @@
 from tests.support.loopback import eventually
 
 
-class CollectionStore:
+class KnowledgeClient:
     def __init__(self, server):
         self.server = server
         self.http = server.http

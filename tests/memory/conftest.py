@@ -33,7 +33,7 @@ class Memory:
     def crowd(self):
         """Enough memories that a turn no longer gets them all."""
         for number in range(14):
-            self.save(f"CollectionStore {number} holds spare parts")
+            self.save(f"Shelf {number} holds spare parts")
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ from agent_smith.knowledge.intake.editor import CollectionEditor
 from agent_smith.knowledge.intake.filling import Turns
 from agent_smith.knowledge.intake.sync import Syncer, is_available
 from agent_smith.knowledge.intake.uploads import Uploads
+from agent_smith.knowledge.lookup import DocumentLookup
 from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, Folder
 from agent_smith.knowledge.search.results import Results
 from agent_smith.messages import Attachment, Message, Progress, Source
@@ -47,6 +48,7 @@ class Library:
         self._turns = Turns()
         self._store = CollectionStore(database, shipped=self._config.shipped, profile=profile)
         self._documents = Documents(database)
+        self._lookup = DocumentLookup(database)
         self._indexes = Indexes(database, data_dir, self._stop)
         self.reader = Reader()
         self.embedder_loader = EmbedderLoader(config)
@@ -118,6 +120,44 @@ class Library:
                 source.source, self.text(source.collection or "", source.source, source.id, profile).text
             )
         return None
+
+    def still_current(
+        self,
+        sources: Sequence[Source],
+        collections: Sequence[str] | None = None,
+        *,
+        own: bool = True,
+        profile: str | None = None,
+    ) -> list[Source]:
+        """Those that `search` may still draw on, and whose text is still stored. Attachments never are."""
+        scope = {row.name: row for row in self._in_scope(collections, own, profile)}
+        return [
+            source
+            for source in sources
+            if source.kind == "docs"
+            and source.collection in scope
+            and self._lookup.holds(scope[source.collection], source)
+        ]
+
+    def files_named(
+        self,
+        names: Sequence[str],
+        collections: Sequence[str] | None = None,
+        *,
+        own: bool = True,
+        profile: str | None = None,
+    ) -> list[Source]:
+        """Every file of these names, whole, in any case. A name may have folders, or lack its extension."""
+        rows = self._in_scope(collections, own, profile)
+        return [source for row in rows for source in self._lookup.named(row, names)]
+
+    def _in_scope(self, names: Sequence[str] | None, own: bool, profile: str | None) -> list[CollectionRow]:
+        self._prepare()
+        return [
+            row
+            for row in self._store.seen_by(profile).visible()
+            if (row.enabled and (own or row.shipped) if names is None else row.name in names)
+        ]
 
     def read_question(self, text: str, history: Sequence[Message] = ()) -> Question:
         return read_question(text, history)

@@ -1,0 +1,95 @@
+"""Finds stored documents without a search: by their names, or from a source that an answer cited."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from posixpath import splitext
+from unicodedata import normalize
+
+from sqlalchemy import select
+
+from agent_smith.knowledge.collections import CollectionRow
+from agent_smith.knowledge.documents import passage_key
+from agent_smith.messages import Source
+from agent_smith.store.database import Database
+from agent_smith.store.tables.knowledge import documents, passages
+
+
+class DocumentLookup:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # A collection's row holds its revision, so any change of its files makes a new key.
+        self._by_name = lru_cache(maxsize=64)(self._list_by_name)
+
+    def named(self, collection: CollectionRow, names: Sequence[str]) -> list[Source]:
+        ids = dict.fromkeys(
+            document_id
+            for name in map(_comparable, names)
+            for path, document_id in self._by_name(collection).get(name.rpartition("/")[2], ())
+            if path.endswith(f"/{name}")
+        )
+        if not ids:
+            return []
+        query = select(documents.c.id, documents.c.source, documents.c.text).where(documents.c.id.in_(ids))
+        with self._database.read() as connection:
+            return [
+                Source("docs", _file_key(key, text), source, source, text, collection=collection.name)
+                for key, source, text in connection.execute(query.order_by(documents.c.source))
+                if text
+            ]
+
+    def _list_by_name(self, collection: CollectionRow) -> dict[str, list[tuple[str, int]]]:
+        found = defaultdict(list)
+        query = select(documents.c.id, documents.c.source).where(documents.c.collection_id == collection.id)
+        with self._database.read() as connection:
+            for document_id, source in connection.execute(query):
+                path = f"/{_comparable(source)}"
+                for spelling in {path, splitext(path)[0]}:
+                    found[spelling.rpartition("/")[2]].append((spelling, document_id))
+        return found
+
+    def holds(self, collection: CollectionRow, source: Source) -> bool:
+        """Whether the file still has the passage or version that the id names, and all of the text."""
+        number = source.id.partition("-")[0]
+        if not number.isdecimal():
+            return False
+        document_id = int(number)
+        with self._database.read() as connection:
+            text = connection.scalar(
+                select(documents.c.text).filter_by(id=document_id, collection_id=collection.id)
+            )
+            if text is None:
+                return False
+            if source.id == _file_key(document_id, text):
+                return True
+            rows = connection.execute(
+                select(passages.c.digest, passages.c.heading, passages.c.text).filter_by(
+                    document_id=document_id
+                )
+            ).all()
+        cited = next((row for row in rows if passage_key(document_id, row.digest) == source.id), None)
+        if cited is None:
+            return False
+        if source.text in cited.text or text.startswith(source.text):
+            return True
+        # Context is put together from other passages, their headings and the file's own lines.
+        whole = "\n".join((text, *(f"{row.heading}\n{row.text}" for row in rows)))
+        lines = {line.strip(" \t#") for line in re.split(r"\n|…", source.text)}
+        return all(line in cited.text or _has_words(whole, line) for line in lines if re.search(r"\w", line))
+
+
+def _has_words(text: str, words: str) -> bool:
+    """As `in`, except that "10" is not found in "100" or "210"."""
+    places = re.finditer(rf"{re.escape(words)}(?!\w)", text)
+    return any(not text[place.start() - 1 : place.start()].isalnum() for place in places)
+
+
+def _file_key(document_id: int, text: str) -> str:
+    return passage_key(document_id, blake2b(text.encode()).hexdigest())
+
+
+def _comparable(name: str) -> str:
+    """macOS spells accents in file names as separate characters."""
+    return normalize("NFC", name).casefold().replace("\\", "/").removeprefix("./")
