@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Integer, Select, column, delet
 from agent_smith.conversations.records import MAX_MESSAGES, Fragment, SavedMessage
 from agent_smith.errors import InvalidRequestError
 from agent_smith.messages import Attachment, Text
+from agent_smith.text.scripts import UNSPACED
 
 TITLE = 0
 MAX_WORDS = 32
@@ -27,12 +28,8 @@ _index = table(
 _conversation = _index.c.rowid.bitwise_rshift(_MESSAGE_BITS)
 _message = _index.c.rowid.bitwise_and(MAX_MESSAGES)
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul put no spaces between words. Each of their characters
-# is indexed alone, and a query finds any run of them as a phrase.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-    "\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]+"
-)
+# Each character of these scripts is indexed alone, and a query finds any run of them as a phrase.
+_UNSPACED = re.compile(f"[{UNSPACED}・]+")
 _GAP, _OPEN, _CLOSE = "\x01", "\x02", "\x03"
 _RESERVED = re.compile("[\x00-\x03\ufe0f]")
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agent_smith.messages import Attachment, Image, Part, Text
+from agent_smith.text.sentences import sentence_spans
 
 UNTITLED = "New chat"
 _LENGTH = 60
@@ -11,7 +12,6 @@ _REMEMBER = re.compile(r"^/remember\s+")
 _CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _MARKUP = re.compile(r"^ *(?:#+|>|[-*]) +|^ *```.*|\B\*\*\b|\b\*\*\B|`", re.MULTILINE)
-_SENTENCE = re.compile(r".{20,}?(?:[?!](?= )|\.(?= [A-Z])|[。？！])")
 
 
 def title_for(parts: Sequence[Part]) -> str:
@@ -37,7 +37,7 @@ def _plain(markdown: str) -> str:
 def _shorten(title: str) -> str:
     if len(title) <= _LENGTH:
         return title
-    if sentence := _SENTENCE.match(title[: _LENGTH + 1]):
-        return sentence[0].removesuffix(".")
+    if end := next((end for _, end in sentence_spans(title) if 20 < end <= _LENGTH), None):
+        return title[:end].removesuffix(".")
     space = title.rfind(" ", _LENGTH // 2, _LENGTH)
     return title[: space if space > 0 else _LENGTH - 1].rstrip(",;:") + "…"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from hashlib import blake2b
 
 from agent_smith.text.markdown import Block, Kind, blocks, plain, without_link_targets
+from agent_smith.text.sentences import SENTENCE_BREAK
 
 ENOUGH = 250  # a passage this long ends at the next paragraph
 LIMIT = 700
@@ -15,7 +16,7 @@ CODE_LIMIT = 1100  # code this long still stays whole
 # Where to cut text that is too long, best first: list items, sentences, lines, clauses, words.
 _PROSE_CUTS = (
     r"\n(?=[ \t]{0,8}(?:[-+*]|\d+\.) )",
-    r"(?<=[.!?؟।])\s+(?![a-z])|(?<=[。！？])",
+    SENTENCE_BREAK.pattern,
     r"\n",
     r"[;,，；]",
     " ",

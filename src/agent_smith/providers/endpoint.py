@@ -21,6 +21,7 @@ from agent_smith.errors import (
     SmithError,
 )
 from agent_smith.providers.retry_after import retry_after
+from agent_smith.text.secrets import without_key
 
 LOOKUP_TIMEOUT = aiohttp.ClientTimeout(total=8)
 # A model on a CPU may be silent for minutes while it loads, queues and reads.
@@ -31,7 +32,6 @@ _OVERFLOW = re.compile(
     r"context[ _](length|size|window|limit)|prompt is too long|maximum model length|too many tokens",
     re.IGNORECASE,
 )
-_MASKED_KEY = re.compile(r"\b(sk|pk|key)-[\w*.-]{6,}")
 
 
 class TransientError(Exception):
@@ -157,7 +157,7 @@ class Endpoint:
 
     def _failure(self, status: int, body: bytes, headers: Mapping[str, str]) -> SmithError | TransientError:
         said, code, param = _read_error(body)
-        said = _MASKED_KEY.sub("[key]", said.replace(self._key, "[key]") if self._key else said)[:600]
+        said = without_key(said, self._key)[:600]
         message = f"{self._name}: {said or f'HTTP {status}'}"
         if 300 <= status < 400 or (status in (404, 405) and not said):
             message += f" from {self._base}. Check providers.{self._name}.base_url."

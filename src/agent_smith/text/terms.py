@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from agent_smith.text.scripts import HAN, SOUTHEAST_ASIAN, UNSPACED
+
 if TYPE_CHECKING:
     from tantivy import TextAnalyzer
 
@@ -16,13 +18,9 @@ STOP_WORDS = frozenset(
     us ve was we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
 )
 
-_HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-_KANA_HANGUL = "\u3005\u3040-\u30fa\u30fc-\u30ff\uac00-\ud7af"
-_THAI_AND_KIN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-_UNSPACED = _HAN + _KANA_HANGUL + _THAI_AND_KIN
-_LETTER = rf"[\w--[{_UNSPACED}]]"
+_LETTER = rf"[\w--[{UNSPACED}]]"
 # Rust's syntax. Unlike Python's, its \w takes in the vowel signs of Indic scripts.
-_TOKEN = rf"[{_UNSPACED}]+|`[a-zA-Z]+[`(]|{_LETTER}+(?:(?:::|[-:.]){_LETTER}+)*"
+_TOKEN = rf"[{UNSPACED}]+|`[a-zA-Z]+[`(]|{_LETTER}+(?:(?:::|[-:.]){_LETTER}+)*"
 _PART_BREAK = re.compile(r"[-:._]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0640]")
 _STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "TAMIL": "tamil"}
@@ -59,11 +57,11 @@ def _analyse_token(token: str) -> Analysis:
     if token[0] == "`":  # as code, `where` is a name
         word = token[1:-1]
         return ((word.lower(),), ()) if word.lower() in STOP_WORDS else _analyse_token(word)
-    if re.match(f"[{_THAI_AND_KIN}]", token):  # alphabets, in which two letters say too little
+    if re.match(f"[{SOUTHEAST_ASIAN}]", token):  # alphabets, in which two letters say too little
         return tuple(token[at : at + 3] for at in range(max(len(token) - 2, 1))), ()
-    if re.match(f"[{_UNSPACED}]", token):
+    if re.match(f"[{UNSPACED}]", token):
         pairs = tuple(first + second for first, second in pairwise(token))
-        return pairs or (token,), tuple(re.findall(f"[{_HAN}]", token)) if pairs else ()
+        return pairs or (token,), tuple(re.findall(f"[{HAN}]", token)) if pairs else ()
     if len(token) > _LONGEST:
         return (), (token[:_LONGEST].casefold(),)
     parts = [part.casefold() for part in _PART_BREAK.split(token) if part]

@@ -12,9 +12,9 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from agent_smith.errors import SmithError
 from agent_smith.readers import Reader
+from agent_smith.text.secrets import Keys
 from agent_smith.tools.base import MAX_OUTPUT, Arguments, BuiltinTool, ToolContext, ToolError
 from agent_smith.tools.documents import BINARY_DOCUMENTS, text_of
-from agent_smith.tools.keys import Keys
 from agent_smith.tools.workspace import FolderEntry, Workspace
 
 MAX_FILES_SEARCHED = 5000

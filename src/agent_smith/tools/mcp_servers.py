@@ -13,8 +13,8 @@ import orjson
 from agent_smith.config.addresses import host_of, is_loopback
 from agent_smith.config.tools import McpServerConfig
 from agent_smith.messages import ToolSpec
+from agent_smith.text.secrets import Keys
 from agent_smith.tools.base import Tool, ToolContext, ToolError
-from agent_smith.tools.keys import Keys
 
 if TYPE_CHECKING:
     from mcp import types

@@ -11,8 +11,8 @@ import orjson
 
 from agent_smith.errors import SmithError
 from agent_smith.messages import ToolCall, ToolResult, new_call_id
+from agent_smith.text.secrets import Keys
 from agent_smith.tools.base import MAX_OUTPUT, Tool, ToolContext, ToolError
-from agent_smith.tools.keys import Keys
 
 _WRAPPED = re.compile(r"```(?:json)?(.*)```|<tool_call>(.*)</tool_call>", re.DOTALL)
 _GRACE_SECONDS = 2  # lets a tool that keeps its own time report what it has so far

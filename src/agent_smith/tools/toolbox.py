@@ -8,10 +8,10 @@ from typing import Any
 from agent_smith.config import Config
 from agent_smith.config.addresses import host_of, is_private
 from agent_smith.readers import Reader
+from agent_smith.text.secrets import Keys
 from agent_smith.tools.base import Tool, ToolContext
 from agent_smith.tools.file_read import FileRead
 from agent_smith.tools.http import Http
-from agent_smith.tools.keys import Keys
 from agent_smith.tools.mcp_servers import McpServer
 from agent_smith.tools.offer import Offer
 from agent_smith.tools.search_docs import Search, SearchDocs

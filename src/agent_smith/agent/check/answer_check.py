@@ -8,12 +8,10 @@ from urllib.parse import unquote
 from agent_smith.agent.check.figures import figures, readings
 from agent_smith.agent.check.specifics import FENCED, URL, Specific, blank, specifics, trim_url
 from agent_smith.messages import Source
+from agent_smith.text.sentences import QUESTION_MARKS, sentence_spans
 from agent_smith.text.terms import terms
 
 _LEAST_SHARE = 0.6  # of a sentence's terms, in the one passage that supports it
-_SENTENCE = re.compile(
-    r"(?![#>*+-]+\s)\S(?:[^\n.!?。！？]|[.!?](?!\s|$|\[\d)|\.(?= [a-z]))*[.!?。！？]*(?: ?\[\d+\])*"
-)
 _LETTER = re.compile(r"[^\W\d]")
 _CITATION = re.compile(r"\[(\d{1,3})\]")
 
@@ -80,10 +78,12 @@ def _page(url: str) -> str:
 def statements(answer: str) -> list[tuple[int, int]]:
     """Where each code block and each sentence is, but for questions and what has no word in it."""
     spans = [block.span("code") for block in FENCED.finditer(answer)]
-    spans += [sentence.span() for sentence in _SENTENCE.finditer(blank(FENCED, answer))]
+    spans += sentence_spans(blank(FENCED, answer))
     texts = ((start, answer[start:end].rstrip()) for start, end in sorted(spans))
     return [
-        (at, at + len(text)) for at, text in texts if _LETTER.search(text) and not text.endswith(("?", "？"))
+        (at, at + len(text))
+        for at, text in texts
+        if _LETTER.search(text) and not text.endswith(QUESTION_MARKS)
     ]
 
 

@@ -7,12 +7,14 @@ from itertools import pairwise
 
 from agent_smith.readers.pdf.order import in_reading_order
 from agent_smith.readers.pdf.runs import Run
+from agent_smith.text.scripts import CHINESE_AND_JAPANESE
+from agent_smith.text.sentences import STOPS
 
 _MAX_CELL_LINES = 15
-_UNSPACED = re.compile("[\u2e80-\u9fff\uff00-\uffef]{2}")
+_UNSPACED = re.compile(f"[{CHINESE_AND_JAPANESE}]{{2}}")
 _STARTS_ITEM = re.compile(r"[•◦▪■●○‣\ue000-\uf8ff]|[-–*] |\(?(?:\d{1,2}|[a-z])[.)] ")
 _STARTS_FIELD = re.compile(r"[^\Wa-z][\w ]{0,24}: ")
-_ENDS_SENTENCE = re.compile(r"[.:;!?。！？：]\W?$")
+_ENDS_SENTENCE = re.compile(rf"[{STOPS}:;：]\W?$")
 
 Lines = list[Run]  # a paragraph or a cell
 Row = list[Lines]

@@ -1,8 +1,16 @@
-"""The config's own secrets, which no tool may hand to a model."""
+"""The config's own secrets, which no tool may hand to a model and no error may repeat."""
+
+import re
 
 from agent_smith.config import Config
 
 _SHORTEST = 8  # local servers are given placeholders such as "ollama" or "EMPTY"
+_MASKED = re.compile(r"\b(sk|pk|key)-[\w*.-]{6,}")
+
+
+def without_key(said: str, key: str) -> str:
+    """What a server said, which may repeat the key that it was sent, whole or partly starred."""
+    return _MASKED.sub("[key]", said.replace(key, "[key]") if key else said)
 
 
 class Keys:
