@@ -1,54 +1,57 @@
 """Every timing in docs/performance.md, one after another. Run it on an idle machine."""
 
 import argparse
-import os
 import subprocess
 import sys
 from pathlib import Path
 
-from harness import ENVIRONMENT, free_port, running
+from harness import ENVIRONMENT, free_port, running, script
 
-HERE = Path(__file__).parent
+ROOT = Path(__file__).resolve().parent.parent
 
 
-def run(name, *arguments):
+def present(*sets):
+    """Whether all of these data sets are there. Names those that are not."""
+    missing = [path for path in sets if not path.exists()]
+    for path in missing:
+        print(f"Skipped: there is no {path}. docs/data-sets.md says where to get it.", flush=True)
+    return not missing
+
+
+def run(name, *arguments, needs=()):
     print(f"\n== {name}", flush=True)
-    subprocess.run([sys.executable, HERE / f"{name}.py", *map(str, arguments)], env=ENVIRONMENT, check=True)
+    if present(*needs):
+        subprocess.run(script(name, *arguments), env=ENVIRONMENT, check=True)
+
+
+def with_a_real_model(manual, dialogues, peer):
+    port = free_port()
+    arguments = [sys.executable, ROOT / "scripts/real_ollama.py", "--port", port]
+    with running(arguments, port, "/v1/models/bench:latest", stderr=None) as ollama:
+        chart = ["--chart", ROOT / "docs/images/first-word.svg"]
+        run("first_word", ollama.url, manual, dialogues, *peer, *chart, needs=[dialogues])
+        unseen = ROOT / "benchmarks/dialogues/unseen.json"
+        run("first_word", ollama.url, manual, unseen, "--modes", "api", "long", "--pause", 2)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--kit", type=Path, default=Path("../shared"), help="the folder with tools/ and data/"
-    )
+    parser.add_argument("--data", type=Path, default=ROOT / "build/data", help="see docs/data-sets.md")
     parser.add_argument(
         "--open-webui", type=Path, metavar="VENV", help="also measure Open WebUI, installed there"
     )
     args = parser.parse_args()
-    tools, data = args.kit.resolve() / "tools", args.kit.resolve() / "data"
-    docs, peer = data / "laravel-docs", ["--open-webui", args.open_webui.resolve()] if args.open_webui else []
-    # The kit's tools are uv scripts.
-    ENVIRONMENT["PATH"] = os.pathsep.join([str(HERE.parent.resolve() / ".tools/bin"), ENVIRONMENT["PATH"]])
+    data = args.data.resolve()
+    manual, locomo = data / "laravel-docs", data / "memory/locomo"
+    peer = ["--open-webui", args.open_webui.resolve()] if args.open_webui else []
 
-    port = free_port()
-    with running([tools / "real-ollama", "--port", port], port, "/v1/models/bench:latest") as ollama:
-        chart = ["--chart", HERE.parent / "docs/images/first-word.svg"]
-        run("first_word", ollama.url, docs, data / "conversations/laravel.json", *peer, *chart)
-        run(
-            "first_word",
-            ollama.url,
-            docs,
-            HERE / "dialogues/unseen.json",
-            "--modes",
-            "api",
-            "long",
-            "--pause",
-            2,
-        )
-    run("overhead", tools, docs, *peer)
-    run("ingest", docs, "--small-files", 20_000)
-    run("scale", docs, "--passages", 100_000, 1_000_000)
-    run("memory", "speed", data / "memory/locomo")
+    print("== a real model", flush=True)
+    if present(manual):
+        with_a_real_model(manual, data / "conversations/laravel.json", peer)
+    run("overhead", manual, *peer, needs=[manual])
+    run("ingest", manual, "--small-files", 20_000, needs=[manual])
+    run("scale", manual, "--passages", 100_000, 1_000_000, needs=[manual])
+    run("memory", "speed", locomo, needs=[locomo])
     run("formats", "--time", "--export-mb", 1000)
     run("conversations")
     run("page")

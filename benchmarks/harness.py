@@ -73,6 +73,11 @@ def command(data_dir, config, *arguments):
     return [sys.executable, "-m", "agent_smith", *map(str, flags)]
 
 
+def script(name, *arguments):
+    """The command that runs a script of this folder."""
+    return [sys.executable, Path(__file__).parent / f"{name}.py", *map(str, arguments)]
+
+
 def serving(data_dir, config):
     port = free_port()
     return running(command(data_dir, config, "--serve", "--addr", f":{port}"), port, "/healthz")

@@ -7,14 +7,14 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import command, free_port, running, seconds_to_run, serving, wait_until_indexed
+from harness import command, free_port, running, script, seconds_to_run, serving, wait_until_indexed
 from open_webui import knowledge, open_webui
 
 MODEL = "paced:latest"
 
 
-def relay(tools, url, *flags):
-    arguments = [tools / "relay-bench", url, MODEL, *map(str, flags)]
+def relay(url, *flags):
+    arguments = script("relay", url, MODEL, *flags)
     return json.loads(subprocess.run(arguments, stdout=subprocess.PIPE, check=True).stdout)
 
 
@@ -52,7 +52,7 @@ def ours(args, ollama_url, questions):
         answer = {"role": "assistant", "content": "An answer of an ordinary length. " * 15}
         history = [one for q in (questions * 2)[:199] for one in ({"role": "user", "content": q}, answer)]
         figures["turn_200_first_token_ms"] = grounded_first_token_ms(server, path, questions, {}, history)
-        figures |= relay(args.tools, server.url + path, "--pid", server.pid, "--body", '{"collections": []}')
+        figures |= relay(server.url + path, "--pid", server.pid, "--body", '{"collections": []}')
         # Other text, or its vectors would be known already.
         files = [
             ("files", (file.name, file.read_bytes().replace(b"the ", b"a ")))
@@ -81,14 +81,13 @@ def theirs(args, ollama_url, questions):
         return {
             "grounded_first_token_ms": grounded_first_token_ms(server, path, questions[:30], files),
             "grounded_rss_mb": server.megabytes,
-            **relay(args.tools, server.url + path, "--pid", server.pid, "--key", server.key),
+            **relay(server.url + path, "--pid", server.pid, "--key", server.key),
             "start_s": server.start_seconds,
         }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tools", type=Path, help="the folder with paced-ollama and relay-bench")
     parser.add_argument("docs", type=Path, help="the Laravel manual")
     parser.add_argument("--work", type=Path, default=Path("build/bench").absolute(), help="keeps the indexes")
     parser.add_argument("--open-webui", type=Path, metavar="VENV")
@@ -96,9 +95,9 @@ def main():
     dialogues = json.loads((Path(__file__).parent / "dialogues/laravel.json").read_text(encoding="utf-8"))
     questions = [turn["ask"] for dialogue in dialogues for turn in dialogue]
     port = free_port()
-    with running([args.tools / "paced-ollama", port], port, "/api/version") as ollama:
+    with running(script("paced_ollama", port), port, "/api/version") as ollama:
         columns = {
-            "floor": relay(args.tools, f"{ollama.url}/api/chat"),
+            "floor": relay(f"{ollama.url}/api/chat"),
             "agent-smith": ours(args, ollama.url, questions),
         }
         if args.open_webui:

@@ -1,7 +1,6 @@
 """What an answer rests on, and where a question goes."""
 
 import os
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -118,7 +117,7 @@ def test_a_model_on_another_machine_of_the_network_says_so(page, server):
 
 @pytest.mark.real_model
 @pytest.mark.timeout(1200)
-def test_a_real_model_gives_a_cited_answer(serve, visit, add_folder):
+def test_a_real_model_gives_a_cited_answer(serve, visit, add_folder, handbook):
     ollama = {"base_url": os.environ["TEST_OLLAMA_URL"], "model": "bench"}
     config = {
         "providers": {"ollama": ollama},
@@ -126,9 +125,9 @@ def test_a_real_model_gives_a_cited_answer(serve, visit, add_folder):
         "knowledge": {"embedder": "builtin"},
     }
     server = serve(config)
-    add_folder(server, "manual", Path(os.environ["TEST_DOCS"]).resolve())
+    add_folder(server, "manual", handbook)
     page = visit(server.url)
-    answer = finished(send(page, "How do I retry all failed jobs?"), seconds=600)
-    expect(answer.locator(".markdown")).to_contain_text("queue:retry")
+    answer = finished(send(page, "How do I restore a backup?"), seconds=600)
+    expect(answer.locator(".markdown")).to_contain_text("vault restore")
     answer.locator(".markdown").get_by_role("button", name="Source").first.click()
-    expect(page.get_by_role("dialog").locator("mark")).to_contain_text("queue:retry")
+    expect(page.get_by_role("dialog").locator("mark")).to_contain_text("vault restore")

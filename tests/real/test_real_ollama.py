@@ -1,13 +1,12 @@
 """A real model: a cited answer in the terminal and through an OpenAI client."""
 
 import os
-from pathlib import Path
 
 import pytest
 
 pytestmark = [pytest.mark.real_model, pytest.mark.timeout(900)]
 URL = os.environ.get("TEST_OLLAMA_URL", "")
-QUESTION = "How do I retry all failed jobs?"
+QUESTION = "How do I restore a backup?"
 
 
 @pytest.fixture
@@ -16,14 +15,13 @@ def real():
     return {"providers": providers}
 
 
-def test_a_cited_answer_about_real_documents(cli, serve, real):
+def test_a_cited_answer_about_real_documents(cli, serve, real, handbook):
     real["knowledge"] = {"embedder": "builtin", "shipped": True}
-    source = Path(os.environ["TEST_DOCS"])
-    assert cli("--ingest", "--collection", "manual", "--source", source, config=real).returncode == 0
+    assert cli("--ingest", "--collection", "manual", "--source", handbook, config=real).returncode == 0
 
     done = cli("--model", "bench", "--prompt", QUESTION, config=real)
     assert done.returncode in (0, 3), done.stderr  # a small model may ramble up to the length limit
-    assert "queue:retry" in done.stdout
+    assert "vault restore" in done.stdout
     assert "[1] manual/" in done.stderr
 
     client = serve(real).openai
@@ -32,9 +30,11 @@ def test_a_cited_answer_about_real_documents(cli, serve, real):
         chunks = list(
             client.chat.completions.create(model=model, messages=messages, stream=True, temperature=0)
         )
-        assert "queue:retry" in "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
+        assert "vault restore" in "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
         cited = {span["source"] for span in chunks[-1].check["supported"]}
-        assert any("queue:retry" in s["text"] for s in chunks[0].grounding["sources"] if s["number"] in cited)
+        assert any(
+            "vault restore" in s["text"] for s in chunks[0].grounding["sources"] if s["number"] in cited
+        )
 
 
 def test_models_limits_formats_and_embeddings(serve, real):
