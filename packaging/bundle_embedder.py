@@ -1,10 +1,8 @@
-"""Copies the built-in embedder into the installed package, so that it never needs the network."""
+"""Copies the built-in embedder and ranker into the installed package, so that it never needs the network."""
 
 import shutil
 
-from agent_smith.providers.embedders import model_files
+from agent_smith.providers.encoders.files import BUNDLED, EMBEDDER, RANKER
 
-files = model_files.download(lambda _progress: None)
-model_files.BUNDLED.mkdir(exist_ok=True)
-for file in files:
-    shutil.copyfile(file, model_files.BUNDLED / file.name)
+for files in (EMBEDDER, RANKER):
+    shutil.copytree(files.fetch(), BUNDLED / files.name, dirs_exist_ok=True)

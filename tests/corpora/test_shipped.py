@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agent_smith.knowledge.intake import shipped
-from agent_smith.providers.embedders import model_files
+from agent_smith.providers.encoders.files import EMBEDDER
 from tests.knowledge.knowledge_client import KnowledgeClient
 
 QUESTIONS = {
@@ -31,7 +31,7 @@ def start(serve):
 @pytest.mark.parametrize("embedder", ["none", "builtin"])
 def test_questions_find_their_section_and_unrelated_ones_find_nothing(start, embedder):
     if embedder == "builtin":
-        model_files.in_cache() or model_files.download(lambda progress: None)
+        EMBEDDER.fetch()
     client = start(embedder)
     assert client.listed().keys() == QUESTIONS.keys()
     for name in QUESTIONS:

@@ -5,7 +5,7 @@ import zlib
 import pytest
 from aiohttp import web
 
-from agent_smith.providers.embedders import model_files
+from agent_smith.providers.encoders.files import EMBEDDER
 from tests.knowledge.knowledge_client import KnowledgeClient
 from tests.support.loopback import LoopbackServer
 
@@ -84,5 +84,5 @@ def write(tmp_path):
 @pytest.fixture
 def builtin():
     """The config for the real model, which is fetched once."""
-    model_files.in_cache() or model_files.download(lambda progress: None)
+    EMBEDDER.fetch()
     return {"knowledge": {"embedder": "builtin"}}

@@ -1,5 +1,4 @@
 import asyncio
-import hashlib
 import json
 import shutil
 import subprocess
@@ -7,8 +6,9 @@ import subprocess
 import httpx2
 import pytest
 from aiohttp import web
+from huggingface_hub import hf_hub_download
 
-from agent_smith.providers.embedders import model_files
+from agent_smith.providers.encoders.files import EMBEDDER
 from tests.support.loopback import LoopbackServer, closed_port_url, eventually
 
 FILES = {"car.md": "# Parked\n\nThe car is red.\n\n# Sold\n\nThe van is gone.", "tea.md": "Tea is at four."}
@@ -108,9 +108,7 @@ def test_openai_is_used_only_when_chosen(cli, write, openai_server, tmp_path):
 
 
 def test_the_built_in_model_is_read_from_a_folder(knowledge, write, builtin, tmp_path):
-    (tmp_path / "model").mkdir()
-    for path in model_files.in_cache():
-        shutil.copy(path, tmp_path / "model")
+    shutil.copytree(EMBEDDER.fetch(), tmp_path / "model" / EMBEDDER.name)
     client = knowledge(
         {"offline": True, "knowledge": {"embedder": "builtin", "model_dir": str(tmp_path / "model")}}
     )
@@ -120,17 +118,16 @@ def test_the_built_in_model_is_read_from_a_folder(knowledge, write, builtin, tmp
 @pytest.fixture
 def hub(builtin):
     """The hub's download route, serving the real files. It never answers while `stalled`."""
-    files = {path.name: path.read_bytes() for path in model_files.in_cache()}
 
     async def resolve(request):
         server.requests.append(request.path)
         await asyncio.sleep(600 * server.stalled)
-        name = request.path.rpartition("/")[2]
+        path = hf_hub_download(EMBEDDER.repository, request.match_info["file"], revision=EMBEDDER.revision)
         headers = {
-            "etag": f'"{hashlib.sha256(files[name]).hexdigest()}"',
+            "etag": f'"{request.match_info["file"]}"',
             "x-repo-commit": request.match_info["revision"],
         }
-        return web.Response(body=files[name], headers=headers)
+        return web.FileResponse(path, headers=headers)
 
     server = LoopbackServer([web.get("/{owner}/{name}/resolve/{revision}/{file:.+}", resolve)])
     server.requests, server.stalled = [], False
@@ -139,7 +136,14 @@ def hub(builtin):
 
 
 def test_the_built_in_model_is_fetched_once_and_never_offline(cli, write, hub, builtin, tmp_path):
-    options = {"config": builtin, "env": {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": str(tmp_path / "cache")}}
+    options = {
+        "config": builtin,
+        "env": {
+            "HF_ENDPOINT": hub.url,
+            "HF_HUB_CACHE": str(tmp_path / "cache"),
+            "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        },
+    }
     folder = write(FILES)
     assert "by keyword" in ingest(cli, folder, "--offline", **options).stderr
     assert hub.requests == []
@@ -156,6 +160,7 @@ def test_a_search_never_waits_for_the_download(command, write, hub, builtin, tmp
     hub.stalled = True
     monkeypatch.setenv("HF_ENDPOINT", hub.url)
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "600")
     write(FILES, "data/docs/rag/notes")
     url = closed_port_url()
@@ -173,14 +178,11 @@ def test_a_search_never_waits_for_the_download(command, write, hub, builtin, tmp
 
 
 def test_the_runtime_keeps_no_device_id_for_telemetry(cli, handbook, builtin, tmp_path):
-    from huggingface_hub.constants import HF_HUB_CACHE
-
     home = tmp_path / "home"
-    home.mkdir()
+    shutil.copytree(EMBEDDER.fetch(), home / "agent-smith" / "encoders" / EMBEDDER.name)
     env = {
         "HOME": str(home),
         "XDG_CACHE_HOME": str(home),
-        "HF_HUB_CACHE": HF_HUB_CACHE,
         "ORT_DISABLE_TELEMETRY": "0",
     }
     assert (

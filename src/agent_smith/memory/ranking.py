@@ -54,7 +54,7 @@ class MemoryRanking:
     def _meaning(self, text: str) -> tuple[Floats, Floats]:
         """Cosines with the text, scaled so that unrelated is 0, and how far each can be trusted."""
         nothing = np.zeros(len(self.index.memories))
-        if not (self._embedder and text.strip() and (fluency := self._embedder.fluency(text))):
+        if not (self._embedder and text.strip()):
             return nothing, nothing
         try:
             vector, floor = query_vector(self._embedder, text), unrelated_cosine(self._embedder)
@@ -62,7 +62,7 @@ class MemoryRanking:
             log.warning("Memories are searched by keyword only: %s", error)
             self._embedder = None
             return nothing, nothing
-        return (self.index.cosines(vector) - floor) / (1 - floor), self.index.has_vector * fluency
+        return (self.index.cosines(vector) - floor) / (1 - floor), self.index.has_vector * 1.0
 
 
 def shared_terms(first: set[str], second: set[str]) -> float:

@@ -19,13 +19,11 @@ class Meaning:
 
 
 def meaning_of(question: Question, embedder: Embedder) -> Meaning | None:
-    """None if the embedder does not know the question's language."""
-    trust = max(embedder.fluency(question.text), embedder.fluency(question.in_context) * question.points_back)
-    if trust < 0.25 or not question.text.strip():
+    if not question.text.strip():
         return None
     alone = query_vector(embedder, question.text)
     in_context = query_vector(embedder, question.in_context)
     earlier = question.earlier or {question.text: 1.0}
     topic = np.sum([weight * query_vector(embedder, text) for text, weight in earlier.items()], axis=0)
     vectors = quantise(unit(np.stack([alone, in_context, topic, alone + in_context])))
-    return Meaning(vectors[:3], vectors[3], trust, unrelated_cosine(embedder))
+    return Meaning(vectors[:3], vectors[3], 1.0, unrelated_cosine(embedder))

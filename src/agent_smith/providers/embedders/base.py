@@ -34,9 +34,6 @@ class Embedder(Hashable, Protocol):
     def embed(self, texts: Sequence[str], kind: TextKind = "document") -> "NDArray[np.float32]":
         """One unit vector for each text. Raises `EmbedderError`."""
 
-    def fluency(self, text: str) -> float:
-        """How far this model's vector for the text can be trusted, from 0 to 1."""
-
 
 def unit(vectors: "NDArray[np.float32]") -> "NDArray[np.float32]":
     import numpy as np

@@ -8,8 +8,9 @@ from typing import Literal
 
 from agent_smith.config.schema import Config
 from agent_smith.messages import Progress
-from agent_smith.providers.embedders import model_files
+from agent_smith.providers.embedders import onnx_files
 from agent_smith.providers.embedders.base import Embedder, EmbedderError
+from agent_smith.providers.encoders.files import EMBEDDER, EncoderError
 
 _log = logging.getLogger(__name__)
 _FIRST_REST, _LONGEST_REST = 2.0, 300.0  # seconds without the embedder after it failed
@@ -30,6 +31,9 @@ class EmbedderLoader:
         self._fetching = threading.Lock()
         self._failed_at = float("-inf")
         self._rest = _FIRST_REST
+        self._may_fetch = config.knowledge.embedder == "builtin" and not (
+            config.offline or config.knowledge.model_dir
+        )
         self.status = EmbedderStatus("off" if config.knowledge.embedder == "none" else "ready")
 
     @property
@@ -44,7 +48,7 @@ class EmbedderLoader:
             if self._embedder is None and self.status.state != "off" and not self._resting:
                 try:
                     self._embedder = self._load()
-                except EmbedderError as error:
+                except (EmbedderError, EncoderError) as error:
                     self.failed(error)
             return self._embedder
 
@@ -54,19 +58,11 @@ class EmbedderLoader:
     def fetched(self) -> Embedder | None:
         """Downloads the built-in model if it is missing, and waits for that."""
         with self._fetching:
-            if self.loaded() is None and self.status.state != "off" and not self._resting:
-                _log.warning(
-                    "Fetching the embedder %s (23 MB) from huggingface.co, once", model_files.REPOSITORY
-                )
-                self._report(Progress("downloading", 0, 0))
-                try:
-                    model_files.download(self._report)
-                    self.worked()
-                except EmbedderError as error:
-                    self.failed(error)
+            if self._may_fetch and not self._resting and not EMBEDDER.find():
+                self._fetch()
         return self.usable()
 
-    def failed(self, error: EmbedderError) -> None:
+    def failed(self, error: EmbedderError | EncoderError) -> None:
         if self.status.reason != str(error):
             _log.warning("%s Searching by keyword only.", error)
         self._rest = min(self._rest * 2, _LONGEST_REST)
@@ -80,6 +76,27 @@ class EmbedderLoader:
     @property
     def _resting(self) -> bool:
         return time.monotonic() < self._failed_at + self._rest
+
+    def _fetch(self) -> None:
+        """Where version 0.1 left its model, that one serves meanwhile, and stays on if this fails."""
+        _log.warning(
+            "Fetching the embedder %s (%d MB) from huggingface.co, once",
+            EMBEDDER.repository,
+            EMBEDDER.megabytes,
+        )
+        self._report(Progress("downloading", 0, 0))
+        try:
+            EMBEDDER.fetch(self._report)
+        except EncoderError as error:
+            if self.loaded() is None:
+                self.failed(error)
+                return
+            _log.warning("%s Until the next start, the earlier, English-only embedder is used.", error)
+            self._may_fetch = False
+        else:
+            with self._loading:
+                self._embedder = None
+        self.worked()
 
     def _report(self, progress: Progress) -> None:
         self.status = EmbedderStatus("downloading", progress=progress)
@@ -96,19 +113,22 @@ class EmbedderLoader:
             if config.offline and provider.is_remote:
                 raise EmbedderError(f"The {chosen.embedder} embedder is remote, and --offline refuses it.")
             return ServedEmbedder(provider, chosen.embed_model or DEFAULT_MODELS[chosen.embedder])
-        files = (
-            model_files.in_folder(chosen.model_dir.expanduser())
-            if chosen.model_dir
-            else model_files.in_cache()
-        )
-        if files:
+        model_dir = chosen.model_dir and chosen.model_dir.expanduser()
+        if folder := EMBEDDER.find(model_dir):
             from agent_smith.providers.embedders.builtin import BuiltinEmbedder
 
-            embedder = BuiltinEmbedder(*files)
+            embedder = BuiltinEmbedder(folder)
             self.worked()
             return embedder
-        if chosen.model_dir:
-            raise EmbedderError(f"{chosen.model_dir} must hold onnx/model_quantized.onnx and tokenizer.json.")
+        if files := onnx_files.in_folder(model_dir) if model_dir else onnx_files.in_cache():
+            from agent_smith.providers.embedders.builtin import OnnxEmbedder
+
+            return OnnxEmbedder(*files)
+        if model_dir:
+            raise EmbedderError(
+                f"{model_dir} must hold the folder {EMBEDDER.name}, "
+                "or onnx/model_quantized.onnx and tokenizer.json."
+            )
         if config.offline:
             raise EmbedderError("The built-in embedder has not been fetched yet, and --offline forbids it.")
         return None

@@ -58,9 +58,6 @@ class ServedEmbedder:
         self.dim = vectors.shape[1]
         return unit(vectors)
 
-    def fluency(self, text: str) -> float:
-        return 1.0
-
     def _request(self, inputs: list[str], kind: TextKind) -> list[Any]:
         is_ollama = self._provider.kind == "ollama"
         options = {"keep_alive": self._provider.keep_alive} if is_ollama else {"encoding_format": "float"}
