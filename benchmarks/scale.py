@@ -54,7 +54,7 @@ def build(data_dir, folder, count):
             NewDocument(IMPORT, f"{start + at}.md", passages=passages[at : at + PER_FILE])
             for at in range(0, len(passages), PER_FILE)
         ]
-        library.editor.add_drafts("large", drafts)
+        library.editor.add_imported("large", drafts)
     library.editor.fill("large")
     library.close()
     database.close()

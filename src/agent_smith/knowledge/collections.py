@@ -73,7 +73,7 @@ class CollectionStore:
             else CollectionStore(self._database, shipped=self._shipped, profile=profile)
         )
 
-    def entries(self) -> list[CollectionRow]:
+    def of_all_profiles(self) -> list[CollectionRow]:
         """Of every profile: for upkeep, never for showing or searching."""
         with self._database.read() as connection:
             return [
@@ -82,16 +82,20 @@ class CollectionStore:
 
     def visible(self) -> list[CollectionRow]:
         with self._database.read() as connection:
-            return [entry for entry in self._visible(connection) if self._shipped or not entry.shipped]
+            return [
+                collection
+                for collection in self._visible(connection)
+                if self._shipped or not collection.shipped
+            ]
 
     def _visible(self, connection: Connection) -> list[CollectionRow]:
         """A profile's own collection hides a shared one that has since taken its name."""
-        entries = [CollectionRow(*row) for row in connection.execute(_VISIBLE, {"profile": self._profile})]
-        own = {entry.name for entry in entries if entry.owner}
-        return [entry for entry in entries if entry.owner or entry.name not in own]
+        rows = [CollectionRow(*row) for row in connection.execute(_VISIBLE, {"profile": self._profile})]
+        own = {collection.name for collection in rows if collection.owner}
+        return [collection for collection in rows if collection.owner or collection.name not in own]
 
     def named(self, *names: str) -> list[CollectionRow]:
-        known = {entry.name: entry for entry in self.visible()}
+        known = {collection.name: collection for collection in self.visible()}
         for name in names:
             if name not in known:
                 others = (
@@ -109,50 +113,50 @@ class CollectionStore:
         named = (collections.c.name == name) & (collections.c.owner == owner)
         with self._database.write() as connection:
             if not shipped:
-                for entry in self._visible(connection):
-                    if entry.name == name and not entry.shipped:
-                        return entry
+                for collection in self._visible(connection):
+                    if collection.name == name and not collection.shipped:
+                        return collection
                 connection.execute(delete(collections).where(named, collections.c.shipped))
             if connection.scalar(select(collections.c.id).where(named)) is None:
                 values = {"id": secrets.token_hex(8), "name": name, "shipped": shipped, "owner": owner}
                 connection.execute(insert(collections), values)
             return CollectionRow(*connection.execute(select(collections).where(named)).one())
 
-    def change(self, entry: CollectionRow, **values: bool | str) -> None:
+    def change(self, collection: CollectionRow, **values: bool | str) -> None:
         with self._database.write() as connection:
-            connection.execute(update(collections).where(collections.c.id == entry.id).values(values))
+            connection.execute(update(collections).where(collections.c.id == collection.id).values(values))
 
-    def delete(self, entry: CollectionRow) -> None:
+    def delete(self, collection: CollectionRow) -> None:
         with self._database.write() as connection:
-            connection.execute(delete(collections).where(collections.c.id == entry.id))
+            connection.execute(delete(collections).where(collections.c.id == collection.id))
 
-    def roots(self, entry: CollectionRow | None = None) -> list[FolderRow]:
+    def folders(self, collection: CollectionRow | None = None) -> list[FolderRow]:
         with self._database.read() as connection:
             rows = connection.execute(select(folders).order_by(folders.c.id)).all()
         return [
             FolderRow(row.id, row.collection_id, Path(row.path), row.dropped, row.identity)
             for row in rows
-            if entry is None or row.collection_id == entry.id
+            if collection is None or row.collection_id == collection.id
         ]
 
-    def add_root(self, entry: CollectionRow, path: Path, *, dropped: bool = False) -> None:
+    def add_folder(self, collection: CollectionRow, path: Path, *, dropped: bool = False) -> None:
         with self._database.write() as connection:
-            rows = connection.execute(select(folders).where(folders.c.collection_id == entry.id)).all()
+            rows = connection.execute(select(folders).where(folders.c.collection_id == collection.id)).all()
             if any(path == Path(row.path) for row in rows):
                 return
             connection.execute(
-                insert(folders).values(collection_id=entry.id, path=str(path), dropped=dropped)
+                insert(folders).values(collection_id=collection.id, path=str(path), dropped=dropped)
             )
 
-    def remove_root(self, root: FolderRow) -> None:
+    def remove_folder(self, folder: FolderRow) -> None:
         with self._database.write() as connection:
-            connection.execute(delete(folders).where(folders.c.id == root.id))
-            connection.execute(delete(documents).where(documents.c.origin == str(root.id)))
-            next_ids(connection, root.collection_id, 0)
+            connection.execute(delete(folders).where(folders.c.id == folder.id))
+            connection.execute(delete(documents).where(documents.c.origin == str(folder.id)))
+            next_ids(connection, folder.collection_id, 0)
 
-    def saw_root(self, root: FolderRow, identity: str) -> None:
+    def note_identity(self, folder: FolderRow, identity: str) -> None:
         with self._database.write() as connection:
-            connection.execute(update(folders).where(folders.c.id == root.id).values(identity=identity))
+            connection.execute(update(folders).where(folders.c.id == folder.id).values(identity=identity))
 
 
 def next_ids(connection: Connection, collection_id: str, count: int) -> int:

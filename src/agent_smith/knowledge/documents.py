@@ -48,13 +48,15 @@ class Documents:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def summaries(self, entry: CollectionRow) -> Sequence[Row[Any]]:
+    def summaries(self, collection: CollectionRow) -> Sequence[Row[Any]]:
         """Every column but the text."""
-        query = select(*_SUMMARY).where(documents.c.collection_id == entry.id).order_by(documents.c.source)
+        query = (
+            select(*_SUMMARY).where(documents.c.collection_id == collection.id).order_by(documents.c.source)
+        )
         with self._database.read() as connection:
             return connection.execute(query).all()
 
-    def statuses(self, entry: CollectionRow) -> list[FileStatus]:
+    def statuses(self, collection: CollectionRow) -> list[FileStatus]:
         return [
             FileStatus(
                 row.id,
@@ -71,7 +73,7 @@ class Documents:
                 tuple(row.warnings),
                 removable=row.origin in (UPLOAD, IMPORT),
             )
-            for row in self.summaries(entry)
+            for row in self.summaries(collection)
         ]
 
     def totals(self) -> dict[str, tuple[int, ...]]:
@@ -87,9 +89,9 @@ class Documents:
             rows = connection.execute(select(column.collection_id, *counts).group_by(column.collection_id))
             return {row[0]: tuple(row[1:]) for row in rows}
 
-    def save(self, entry: CollectionRow, drafts: Sequence[NewDocument]) -> None:
+    def save(self, collection: CollectionRow, files: Sequence[NewDocument]) -> None:
         with self._database.write() as connection:
-            save_drafts(connection, entry, drafts)
+            save_documents(connection, collection, files)
 
     def touch(self, signatures: dict[int, str]) -> None:
         """Notes that these files were written to, but are the same."""
@@ -100,10 +102,10 @@ class Documents:
                     [{"key": key, "signature": signature} for key, signature in signatures.items()],
                 )
 
-    def remove(self, entry: CollectionRow, ids: Sequence[int]) -> None:
+    def remove(self, collection: CollectionRow, ids: Sequence[int]) -> None:
         if ids:
             with self._database.write() as connection:
-                next_ids(connection, entry.id, 0)
+                next_ids(connection, collection.id, 0)
                 for batch in in_batches(ids):
                     connection.execute(delete(documents).where(documents.c.id.in_(batch)))
 
@@ -122,23 +124,27 @@ class Documents:
         with self._database.read() as connection:
             return {row.id: row for row in connection.execute(_BY_ID, {"ids": list(ids)})}
 
-    def every_passage(self, entry: CollectionRow, embedder_id: str) -> Iterator[Row[Any]]:
+    def every_passage(self, collection: CollectionRow, embedder_id: str) -> Iterator[Row[Any]]:
         """A collection's passages in order, each also with its `vector` from that embedder, or None."""
         stored = (embeddings.c.digest == passages.c.digest) & (embeddings.c.embedder_id == embedder_id)
         query = _PASSAGES.add_columns(embeddings.c.vector).outerjoin(embeddings, stored)
         with self._database.read() as connection:
             yield from connection.execute(
-                query.where(documents.c.collection_id == entry.id).order_by(documents.c.source, passages.c.id)
+                query.where(documents.c.collection_id == collection.id).order_by(
+                    documents.c.source, passages.c.id
+                )
             )
 
-    def text(self, entry: CollectionRow, source: str, passage: str | None = None) -> ExtractedText:
+    def text(self, collection: CollectionRow, source: str, passage: str | None = None) -> ExtractedText:
         document_id, _, digest = (passage or "").partition("-")
-        query = select(documents).where(documents.c.collection_id == entry.id, documents.c.source == source)
+        query = select(documents).where(
+            documents.c.collection_id == collection.id, documents.c.source == source
+        )
         with self._database.read() as connection:
             # Two folders of a collection may each have a file of this name.
             rows = sorted(connection.execute(query), key=lambda row: str(row.id) != document_id)
             if not rows:
-                raise NotFoundError(f"{entry.name} has no file {source!r}.", code="document_not_found")
+                raise NotFoundError(f"{collection.name} has no file {source!r}.", code="document_not_found")
             place = connection.execute(
                 select(passages.c.start, passages.c.end, passages.c.page).where(
                     passages.c.document_id == rows[0].id, func.substr(passages.c.digest, 1, 12) == digest
@@ -154,39 +160,39 @@ _FIND = select(documents.c.id, documents.c.origin).where(
 )
 
 
-def save_drafts(connection: Connection, entry: CollectionRow, drafts: Sequence[NewDocument]) -> None:
+def save_documents(connection: Connection, collection: CollectionRow, files: Sequence[NewDocument]) -> None:
     """Each takes the place of its earlier version, or of an imported copy of the same file."""
-    first = next_ids(connection, entry.id, sum(len(draft.passages) for draft in drafts))
+    first = next_ids(connection, collection.id, sum(len(new.passages) for new in files))
     rows: list[dict[str, Any]] = []
     origins = {UPLOAD, IMPORT, SHIPPED, *map(str, connection.scalars(select(folders.c.id)))}
-    for draft in drafts:
-        if draft.origin not in origins:  # its folder was removed while it was being read
+    for new in files:
+        if new.origin not in origins:  # its folder was removed while it was being read
             continue
         values = {
-            "collection_id": entry.id,
-            "origin": draft.origin,
-            "source": draft.source,
-            "digest": draft.digest,
-            "signature": draft.signature,
+            "collection_id": collection.id,
+            "origin": new.origin,
+            "source": new.source,
+            "digest": new.digest,
+            "signature": new.signature,
             "waiting": None,
-            "error": draft.error,
-            "warnings": draft.document.warnings,
+            "error": new.error,
+            "warnings": new.document.warnings,
             "first_passage": first + len(rows),
-            "passage_count": len(draft.passages),
-            "page_starts": draft.document.page_starts,
-            "text": draft.document.text,
+            "passage_count": len(new.passages),
+            "page_starts": new.document.page_starts,
+            "text": new.document.text,
         }
-        namesakes = connection.execute(_FIND, {"source": draft.source, "collection": entry.id}).all()
+        namesakes = connection.execute(_FIND, {"source": new.source, "collection": collection.id}).all()
         earlier = {row.origin: row.id for row in namesakes}
-        key = earlier.get(draft.origin)
-        if IMPORT in earlier and draft.origin != IMPORT and not draft.error:  # it may be the only copy
+        key = earlier.get(new.origin)
+        if IMPORT in earlier and new.origin != IMPORT and not new.error:  # it may be the only copy
             connection.execute(delete(documents).where(documents.c.id == earlier[IMPORT]))
         if key is None:
             key = connection.execute(insert(documents).returning(documents.c.id), values).scalar_one()
         else:
             connection.execute(delete(passages).where(passages.c.document_id == key))
             connection.execute(update(documents).where(documents.c.id == key), values)
-        for passage in draft.passages:
+        for passage in new.passages:
             fields = {name: getattr(passage, name) for name in (*Passage.__slots__, "digest")}
             rows.append({"id": first + len(rows), "document_id": key, **fields})
     if rows:

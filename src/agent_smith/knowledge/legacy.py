@@ -103,13 +103,13 @@ def _import(library: Library, path: Path) -> str | None:
     for chunk in sorted(file.chunks or (), key=lambda chunk: chunk.ordinal):
         chunk.text = without_private_keys(chunk.text)
         sources.setdefault(chunk.source or path.name, []).append(chunk)
-    library.editor.add_drafts(name, [_draft(source, chunks) for source, chunks in sources.items()])
+    library.editor.add_imported(name, [_document(source, chunks) for source, chunks in sources.items()])
     with library.database.write() as connection:
         write_setting(connection, _IMPORTED, [*read_setting(connection, _IMPORTED, []), digest])
     return name
 
 
-def _draft(source: str, chunks: list[_LegacyPassage]) -> NewDocument:
+def _document(source: str, chunks: list[_LegacyPassage]) -> NewDocument:
     """Puts a document together from its passages, and cuts those too long for a small model."""
     text, heading = "", ""
     passages = []

@@ -1,4 +1,4 @@
-"""The one door to documents: every front and the agent go through it. Synchronous and thread-safe."""
+"""Documents as every front and the agent use them. Synchronous and thread-safe."""
 
 import threading
 import time
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from agent_smith.knowledge.search.searcher import Searcher
 
 _CATCH_UP = 2.5  # seconds after the start in which a search waits for changes made while stopped
-_GIVE_WAY = 0.2  # seconds that reading pauses before each file during a chat turn
+_PAUSE_FOR_CHAT = 0.2  # seconds that reading pauses before each file during a chat turn
 
 
 class Library:
@@ -43,7 +43,7 @@ class Library:
         """A method that is given no `profile` uses this one. A server has none, and names one each time."""
         self.database = database
         self._config = config.knowledge
-        self._homes = [data_dir.resolve(), Path.cwd()]
+        self._bases = [data_dir.resolve(), Path.cwd()]
         self._stop = threading.Event()
         self._turns = Turns()
         self._store = CollectionStore(database, shipped=self._config.shipped, profile=profile)
@@ -58,9 +58,9 @@ class Library:
             self._indexes,
             Uploads(database, data_dir),
             self.reader,
-            self._homes[0],
+            self._bases[0],
             self._stop,
-            lambda: self._turns.wait(_GIVE_WAY),
+            lambda: self._turns.wait(_PAUSE_FOR_CHAT),
         )
         self._background = Background(
             self._syncer, self.embedder_loader, self._turns, self._discover, self._warm_up
@@ -101,18 +101,18 @@ class Library:
         return self._describe(self._store.seen_by(profile).visible())
 
     def collection(self, name: str, profile: str | None = None) -> Collection:
-        return self._describe([self._entry(name, profile)])[0]
+        return self._describe([self._named(name, profile)])[0]
 
     def files(self, name: str, profile: str | None = None) -> list[FileStatus]:
-        return self._documents.statuses(self._entry(name, profile))
+        return self._documents.statuses(self._named(name, profile))
 
     def text(
         self, name: str, source: str, passage: str | None = None, profile: str | None = None
     ) -> ExtractedText:
-        return self._documents.text(self._entry(name, profile), source, passage)
+        return self._documents.text(self._named(name, profile), source, passage)
 
     def every_passage(self, name: str, embedder_id: str) -> Iterator[Row[Any]]:
-        return self._documents.every_passage(self._entry(name), embedder_id)
+        return self._documents.every_passage(self._named(name), embedder_id)
 
     def document_of(self, source: Source, profile: str | None = None) -> Attachment | None:
         with suppress(NotFoundError):
@@ -175,10 +175,14 @@ class Library:
         self._prepare()
         store = self._store.seen_by(profile)
         if collections is None:
-            entries = [entry for entry in store.visible() if entry.enabled and (own or entry.shipped)]
+            rows = [
+                collection
+                for collection in store.visible()
+                if collection.enabled and (own or collection.shipped)
+            ]
         else:
-            entries = store.named(*collections)
-        return self._searcher.collections(entries, question, k) if entries else Results([], 0, "low")
+            rows = store.named(*collections)
+        return self._searcher.collections(rows, question, k) if rows else Results([], 0, "low")
 
     def search_attachments(self, attachments: Sequence[Attachment], question: Question, k: int) -> Results:
         """Nothing is stored, and nothing goes to an embedder on another machine."""
@@ -190,7 +194,7 @@ class Library:
 
         return Searcher(self.database, self._indexes, self.embedder_loader)
 
-    def _entry(self, name: str, profile: str | None = None) -> CollectionRow:
+    def _named(self, name: str, profile: str | None = None) -> CollectionRow:
         self._install_shipped()
         return self._store.seen_by(profile).named(name)[0]
 
@@ -202,23 +206,25 @@ class Library:
             self._background.catch_up(self._started_at + _CATCH_UP - time.monotonic())
         else:
             self._discover()
-            fed = {root.collection_id for root in self._store.roots() if root.dropped}
-            for entry in self._store.entries():
-                if entry.id in fed and not entry.paused and self._syncer.sync(entry).removed:
-                    self._background.erase(entry)
+            fed = {folder.collection_id for folder in self._store.folders() if folder.dropped}
+            for collection in self._store.of_all_profiles():
+                if collection.id in fed and not collection.paused and self._syncer.sync(collection).removed:
+                    self._background.erase(collection)
         self._prepared = True
 
     def _warm_up(self) -> None:
         """Opens, checks and if need be rebuilds every index. A blank question goes to no embedder."""
         self._searcher.collections(
-            [entry for entry in self._store.entries() if entry.enabled], read_question("", ()), 1
+            [collection for collection in self._store.of_all_profiles() if collection.enabled],
+            read_question("", ()),
+            1,
         )
 
     def _discover(self) -> None:
-        one_went = dropped.adopt(self._store, self._documents, self._homes)
+        one_went = dropped.register(self._store, self._documents, self._bases)
         self._install_shipped(again=one_went)
         if one_went:
-            self._indexes.sweep()
+            self._indexes.delete_unused()
             self._documents.purge()
 
     def _install_shipped(self, again: bool = False) -> None:
@@ -227,44 +233,50 @@ class Library:
                 shipped.install(self._store, self._documents)
                 self._installed = True
 
-    def _describe(self, entries: list[CollectionRow]) -> list[Collection]:
+    def _describe(self, rows: list[CollectionRow]) -> list[Collection]:
         # Read before the totals, so that work which ends in between is never reported as done too soon.
-        busy = {entry.id for entry in entries if self._background.is_busy(entry) and not entry.shipped}
-        totals, roots = self._documents.totals(), self._store.roots()
+        busy = {
+            collection.id
+            for collection in rows
+            if self._background.is_busy(collection) and not collection.shipped
+        }
+        totals, folders = self._documents.totals(), self._store.folders()
         embedder = self.embedder_loader.loaded()
         described = []
-        for entry in entries:
-            chunks, files, failed, waiting = totals.get(entry.id, (0, 0, 0, 0))
-            vectors = self._indexes.of(entry).vectors(entry.revision, embedder.id) if embedder else None
+        for collection in rows:
+            chunks, files, failed, waiting = totals.get(collection.id, (0, 0, 0, 0))
+            vectors = (
+                self._indexes.of(collection).vectors(collection.revision, embedder.id) if embedder else None
+            )
             embedded = vectors.size if vectors else 0
-            progress = self._syncer.progress.get(entry.id)
-            if progress is None and (waiting or entry.id in busy):
+            progress = self._syncer.progress.get(collection.id)
+            if progress is None and (waiting or collection.id in busy):
                 progress = Progress("reading", 0, waiting)
-            if progress is None and embedded < chunks and entry.enabled:
+            if progress is None and embedded < chunks and collection.enabled:
                 status = self.embedder_loader.status
                 progress = (
                     Progress("embedding", embedded, chunks) if status.state == "ready" else status.progress
                 )
-            folders = tuple(
-                Folder(root.id, str(root.path), root.dropped, is_available(root))
-                for root in roots
-                if root.collection_id == entry.id
+            its_folders = tuple(
+                Folder(folder.id, str(folder.path), folder.dropped, is_available(folder))
+                for folder in folders
+                if folder.collection_id == collection.id
             )
             described.append(
                 Collection(
-                    name=entry.name,
-                    shipped=entry.shipped,
-                    shared=not entry.owner,
-                    enabled=entry.enabled,
-                    paused=entry.paused,
+                    name=collection.name,
+                    shipped=collection.shipped,
+                    shared=not collection.owner,
+                    enabled=collection.enabled,
+                    paused=collection.paused,
                     embedder_id=embedder.id if embedder and vectors else "",
                     dim=vectors.dim if vectors else 0,
                     chunks=chunks,
                     embedded=embedded,
                     files=files,
                     failed=failed,
-                    folders=folders,
-                    progress=None if entry.paused else progress,
+                    folders=its_folders,
+                    progress=None if collection.paused else progress,
                 )
             )
         return described

@@ -62,12 +62,12 @@ def check_data(folder: Path) -> Generator[Finding, None, Database | None]:
 
 def _check_documents(database: Database) -> Iterator[Finding]:
     store, documents = CollectionStore(database, shipped=False), Documents(database)
-    for entry in store.entries():
-        subject = f"collection {entry.name}"
-        for root in store.roots(entry):
-            if not is_available(root):
-                text = f"{root.path} is missing. Mount it, or remove it from the collection in the page."
+    for collection in store.of_all_profiles():
+        subject = f"collection {collection.name}"
+        for source in store.folders(collection):
+            if not is_available(source):
+                text = f"{source.path} is missing. Mount it, or remove it from the collection in the page."
                 yield Finding("warning", subject, text)
-        if failed := [file for file in documents.statuses(entry) if file.error]:
+        if failed := [file for file in documents.statuses(collection) if file.error]:
             text = f"Unreadable files: {len(failed)}. The first is {failed[0].source}: {failed[0].error}"
             yield Finding("warning", subject, text)

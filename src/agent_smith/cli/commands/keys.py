@@ -48,7 +48,7 @@ def _create(database: Database, keys: AccessKeys, args: Namespace) -> None:
         tell(f"From now on the server of {database.path.parent} answers only to keys.")
         if profile != "default":
             tell("To reach what was saved before, make a key with --profile default.")
-        if shared := [entry.name for entry in CollectionStore(database, shipped=False).visible()]:
+        if shared := [collection.name for collection in CollectionStore(database, shipped=False).visible()]:
             tell(f"Every key may read these collections: {', '.join(shared)}.")
 
 

@@ -22,22 +22,24 @@ class Indexes:
         self._stop = stop
         self._shards: dict[str, Shard] = {}
 
-    def of(self, entry: CollectionRow) -> "Shard":
-        if shard := self._shards.get(entry.id):
+    def of(self, collection: CollectionRow) -> "Shard":
+        if shard := self._shards.get(collection.id):
             return shard
         from agent_smith.knowledge.index.shard import Shard  # numpy and tantivy are slow to import
 
-        shard = Shard(self._database, entry.id, self.folder_of(entry), self._stop)
-        return self._shards.setdefault(entry.id, shard)
+        shard = Shard(self._database, collection.id, self.folder_of(collection), self._stop)
+        return self._shards.setdefault(collection.id, shard)
 
-    def folder_of(self, entry: CollectionRow) -> Path:
-        return self._folder / f"{entry.id}-{_FORMAT}"
+    def folder_of(self, collection: CollectionRow) -> Path:
+        return self._folder / f"{collection.id}-{_FORMAT}"
 
-    def sweep(self) -> None:
+    def delete_unused(self) -> None:
         """Deletes the indexes of collections that are gone."""
         # Listed first, so that a collection made meanwhile is not taken for a deleted one.
         folders = list(self._folder.glob("*"))
-        alive = {entry.id for entry in CollectionStore(self._database, shipped=True).entries()}
+        alive = {
+            collection.id for collection in CollectionStore(self._database, shipped=True).of_all_profiles()
+        }
         for gone in self._shards.keys() - alive:
             self._shards.pop(gone, None)
         for folder in folders:

@@ -1,4 +1,7 @@
-"""Keeps one collection's indexes in line with the store, whichever process changed it."""
+"""Keeps one collection's indexes in line with the store, whichever process changed it.
+
+Reading takes no lock. The keyword index and the vector files each have a lock for their one writer.
+"""
 
 import threading
 from bisect import bisect_left
@@ -11,23 +14,22 @@ from pathlib import Path
 import numpy as np
 import tantivy
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, delete, insert, select
 
 from agent_smith.errors import StoreError
-from agent_smith.knowledge.chunking import wording
 from agent_smith.knowledge.documents import Documents, in_batches
 from agent_smith.knowledge.index import keywords
 from agent_smith.knowledge.index.keyword_files import KeywordFiles
 from agent_smith.knowledge.index.keywords import Keywords
 from agent_smith.knowledge.index.layout import Layout
-from agent_smith.knowledge.index.vectors import Int8, VectorFile, Vectors, quantise
+from agent_smith.knowledge.index.stored_vectors import is_size_of, next_vectors, still_stored
+from agent_smith.knowledge.index.vectors import Int8, VectorFile, Vectors
 from agent_smith.knowledge.records import StoppedError
 from agent_smith.providers.embedders.base import Embedder
 from agent_smith.store.database import Database
-from agent_smith.store.tables.knowledge import embeddings, passages
 
 _COMMIT_EVERY = 50_000  # passages; a rebuild that is killed resumes from the last commit
-_EMBED_AT_ONCE = 32
+_UNFINISHED = -1  # the revision of such a commit, which no collection has
+_FILL_AT_ONCE = 5000  # passages, if the store has their vectors already
 _PATIENCE = 0.25  # seconds that a search waits for another writer, before it uses the index as it is
 
 
@@ -49,41 +51,20 @@ class Shard:
         self._collection_id = collection_id
         self._folder = folder
         self._stop = stop
-        self._layout = Layout(-1, [])
+        self._layout: Layout | None = None
         self._keywords = KeywordFiles(folder / "keywords")
         self._vector_files: dict[str, VectorFile] = {}
 
     def layout(self, revision: int) -> Layout:
-        if self._layout.revision != revision:
-            self._layout = Layout.read(self._database, self._collection_id)
-        return self._layout
+        layout = self._layout
+        return layout if layout and layout.revision == revision else self._read_layout()
 
     def keywords(self, revision: int) -> Keywords | None:
         if found := self._keywords.at(revision):
             return found
-        with suppress(Timeout):
-            return self.update_keywords(_PATIENCE)
+        with suppress(Timeout), self._lock("keywords").acquire(_PATIENCE):
+            return self._write_keywords()
         return self._keywords.latest()
-
-    def update_keywords(self, timeout: float = -1, *, erase: bool = False) -> Keywords:
-        with self._lock("keywords", timeout):
-            with suppress(ValueError):  # tantivy's error for files that changed under it
-                return self._update_keywords(self._keywords.latest(), erase)
-            try:
-                return self._update_keywords(None, erase)
-            except ValueError as error:
-                raise StoreError(f"Cannot write the index in {self._folder}: {error}") from error
-
-    def erase_removed(self) -> None:
-        """Both indexes only mark a passage as removed. This writes them anew if they hold such a one."""
-        layout = Layout.read(self._database, self._collection_id)
-        found = self._keywords.at(layout.revision)
-        if not found or found.size > layout.size:
-            self.update_keywords(erase=True)
-        with self._lock("vectors", -1):
-            layout = Layout.read(self._database, self._collection_id)
-            for name in VectorFile.names_in(self._folder):
-                self._vector_file(name).keep_only(layout)
 
     def vectors(self, revision: int, embedder_id: str) -> Vectors | None:
         return self._vector_file(VectorFile.name_for(embedder_id)).view(self.layout(revision))
@@ -91,109 +72,94 @@ class Shard:
     def has_vectors(self) -> bool:
         return bool(self._vector_files) or bool(VectorFile.names_in(self._folder))
 
+    def update_keywords(self) -> Keywords:
+        with self._lock("keywords"):
+            return self._write_keywords()
+
+    def erase_removed(self) -> None:
+        """Both indexes only mark a passage as removed. This writes them anew if they hold such a one."""
+        layout = self._read_layout()
+        found = self._keywords.at(layout.revision)
+        if not found or found.size > layout.size:
+            with self._lock("keywords"):
+                self._write_keywords(erase=True)
+        self._compact_vectors()
+
     def fill_step(self, revision: int, embedder: Embedder) -> bool:
         """Gives the next few passages their vectors. False when there is nothing left to do."""
-        file = self._vector_file(VectorFile.name_for(embedder.id))
-        with self._lock("embedding", -1):
-            layout = self.layout(revision)
-            have = file.view(layout)
-            if have and embedder.dim not in (0, have.dim):  # another model now answers to the name
+        # A lock apart from that of the files, so that a removal never waits for the embedder.
+        with self._lock("embedding"):
+            layout, have = self.layout(revision), self.vectors(revision, embedder.id)
+            if have and not is_size_of(embedder, have.dim):
                 have = None
-            if have and have.size and len(have.ids) > 2 * have.size:
-                with self._lock("vectors", -1):
-                    file.keep_only(Layout.read(self._database, self._collection_id))
-                self._layout = Layout(-1, [])
-                return True
-            if (have.size if have else 0) == layout.size:
+            if have and 0 < have.size < len(have.ids) / 2:
+                self._compact_vectors()
+            elif (have.size if have else 0) == layout.size:
                 return False
-            ids = layout.after(int(have.ids[-1]), 5000) if have else []
-            # With none after the last row, the gaps are before it: start again from the stored vectors.
-            found = self._embed_leading(ids or layout.after(-1, 5000), embedder)
-            write = file.append if ids and have and embedder.dim in (0, have.dim) else file.replace
-            # Not held while the embedder works, so a removal never waits for that.
-            with self._lock("vectors", -1), self._database.read() as connection:
-                if kept := _remaining(connection, found):
-                    write(np.array(kept, np.int64), np.stack([found[key] for key in kept]))
-                else:
-                    self._layout = Layout(-1, [])  # they may have been deleted meanwhile
+            elif have and (ids := layout.after(int(have.ids[-1]), _FILL_AT_ONCE)):
+                found = next_vectors(self._database, ids, embedder)
+                self._write_vectors(embedder, found, append=is_size_of(embedder, have.dim))
+            else:  # rows stay in the order of their ids, so a gap among them means starting over
+                found = next_vectors(self._database, layout.after(-1, _FILL_AT_ONCE), embedder)
+                self._write_vectors(embedder, found, append=False)
             return True
 
-    def _embed_leading(self, ids: list[int], embedder: Embedder) -> dict[int, Int8]:
-        """Vectors for the ids up to the point where one call of the embedder is not enough."""
-        stored = (embeddings.c.digest == passages.c.digest) & (embeddings.c.embedder_id == embedder.id)
-        query = select(passages, embeddings.c.vector).outerjoin(embeddings, stored)
-        digests: dict[int, str] = {}
-        vectors: dict[str, Int8] = {}
-        texts: dict[str, str] = {}
-        with self._database.read() as connection:
-            for batch in (ids[:_EMBED_AT_ONCE], *in_batches(ids[_EMBED_AT_ONCE:])):
-                for row in connection.execute(query.where(passages.c.id.in_(batch)).order_by(passages.c.id)):
-                    if len(texts) == _EMBED_AT_ONCE:
-                        continue
-                    digests[row.id] = row.digest
-                    if row.vector and embedder.dim in (0, len(row.vector)):
-                        vectors[row.digest] = np.frombuffer(row.vector, np.int8)
-                    else:
-                        texts[row.digest] = wording(row.heading, row.text)
-                if len(texts) == _EMBED_AT_ONCE:
-                    break
-        if texts:
-            fresh = dict(zip(texts, quantise(embedder.embed(list(texts.values()))), strict=True))
-            self._store(embedder.id, fresh, digests)
-            vectors |= fresh
-        if len({len(vector) for vector in vectors.values()}) > 1:
-            embedder.embed(["Which size is current?"], "query")  # the next step then keeps only that one
-            return {}
-        return {key: vectors[digest] for key, digest in digests.items()}
+    def _write_vectors(self, embedder: Embedder, found: dict[int, Int8], *, append: bool) -> None:
+        file = self._vector_file(VectorFile.name_for(embedder.id))
+        write = file.append if append else file.replace
+        with self._lock("vectors"), self._database.read() as connection:
+            if kept := still_stored(connection, found):
+                write(np.array(kept, np.int64), np.stack([found[key] for key in kept]))
+        if not kept:
+            self._read_layout()  # or the next step would ask for the same removed passages
 
-    def _store(self, embedder_id: str, vectors: dict[str, Int8], digests: dict[int, str]) -> None:
-        with self._database.write() as connection:
-            wanted = vectors.keys() & {digests[key] for key in _remaining(connection, digests)}
-            mine = embeddings.c.embedder_id == embedder_id
-            connection.execute(delete(embeddings).where(mine, embeddings.c.digest.in_(wanted)))
-            rows = [
-                {"digest": digest, "embedder_id": embedder_id, "vector": vectors[digest].tobytes()}
-                for digest in wanted
-            ]
-            if rows:
-                connection.execute(insert(embeddings), rows)
+    def _compact_vectors(self) -> None:
+        with self._lock("vectors"):
+            layout = self._read_layout()
+            for name in VectorFile.names_in(self._folder):
+                self._vector_file(name).keep_only(layout)
 
-    def _update_keywords(self, found: Keywords | None, erase: bool) -> Keywords:
-        found = found or self._keywords.clear()
-        while True:
-            layout = self._layout = Layout.read(self._database, self._collection_id)
-            if found.is_at(layout.revision):
-                break
+    def _write_keywords(self, *, erase: bool = False) -> Keywords:
+        """Updates the index, or builds it anew if it is damaged: tantivy then raises ValueError."""
+        with suppress(ValueError):
+            return self._catch_up(self._keywords.latest() or self._keywords.clear(), erase)
+        try:
+            return self._catch_up(self._keywords.clear(), erase)
+        except ValueError as error:
+            raise StoreError(f"Cannot write the index in {self._folder}: {error}") from error
+
+    def _catch_up(self, found: Keywords, erase: bool) -> Keywords:
+        layout = self._read_layout()
+        while not found.is_at(layout.revision):
             live, indexed = layout.runs(), found.runs()
             missing = [run for first, run in live.items() if first not in indexed]
             count = bisect_left(list(accumulate(map(len, missing))), _COMMIT_EVERY) + 1
-            revision = layout.revision if count >= len(missing) else -1
+            revision = layout.revision if count >= len(missing) else _UNFINISHED
             found = self._keywords.commit(self._entries(missing[:count]), indexed - live.keys(), revision)
-            if revision == layout.revision:
-                break
+            if revision == _UNFINISHED:
+                layout = self._read_layout()
         if erase and found.size > layout.size:
             # Tantivy offers no merge on demand. It does delete a segment that has no passage left.
             live = layout.runs()
-            found = self._keywords.commit(self._entries(list(live.values())), live, layout.revision)
+            found = self._keywords.commit(self._entries(live.values()), live, layout.revision)
         return found
 
-    def _entries(self, runs: list[range]) -> Iterator[tantivy.Document]:
+    def _entries(self, runs: Iterable[range]) -> Iterator[tantivy.Document]:
         for batch in in_batches([key for run in runs for key in run]):
             if self._stop.is_set():
                 raise StoppedError
             for _, row in sorted(self._documents.passages(batch).items()):
                 yield keywords.entry(row.id, row.first_passage, row.source, row.heading, row.text)
 
+    def _read_layout(self) -> Layout:
+        layout = self._layout = Layout.read(self._database, self._collection_id)
+        return layout
+
     def _vector_file(self, name: str) -> VectorFile:
         if name not in self._vector_files:
             self._vector_files[name] = VectorFile(self._folder, name)
         return self._vector_files[name]
 
-    def _lock(self, name: str, timeout: float) -> FileLock:
+    def _lock(self, name: str) -> FileLock:
         self._folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(self._folder / f"{name}.lock", timeout=timeout)
-
-
-def _remaining(connection: Connection, ids: Iterable[int]) -> list[int]:
-    """Those of the passages that were not removed while they were being embedded, in order."""
-    return sorted(connection.scalars(select(passages.c.id).where(passages.c.id.in_(list(ids)))))
+        return FileLock(self._folder / f"{name}.lock")

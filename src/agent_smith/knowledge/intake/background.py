@@ -12,7 +12,7 @@ from pathlib import Path
 from agent_smith.allocator import give_back_memory, use_one_heap
 from agent_smith.errors import NotFoundError, StoreError
 from agent_smith.knowledge.collections import CollectionRow, FolderRow
-from agent_smith.knowledge.intake.erasing import Eraser
+from agent_smith.knowledge.intake.erasing import IndexEraser
 from agent_smith.knowledge.intake.filling import Turns, fill_step
 from agent_smith.knowledge.intake.sync import Syncer, identity_of
 from agent_smith.knowledge.intake.watching import Watcher
@@ -37,7 +37,7 @@ class Background:
     ) -> None:
         self._syncer = syncer
         self._embedder_loader = embedder_loader
-        self._eraser = Eraser(syncer.indexes)
+        self._eraser = IndexEraser(syncer.indexes)
         self._turns = turns
         self._discover = discover
         self._warm_up = warm_up
@@ -76,12 +76,12 @@ class Background:
             self._due[collection_id] = retry or self._due.get(collection_id, False)
         self._sync_now.set()
 
-    def erase(self, entry: CollectionRow) -> None:
+    def erase(self, collection: CollectionRow) -> None:
         """After a removal. It takes as long as indexing the collection, so a server does not wait for it."""
         if self._threads:
             self._erase_now.set()
         else:
-            self._eraser.erase(entry)
+            self._eraser.erase(collection)
 
     def rescan(self) -> None:
         self._rescan_at = 0.0
@@ -92,8 +92,8 @@ class Background:
         self._sync_now.set()
         self._caught_up.wait(seconds)
 
-    def is_busy(self, entry: CollectionRow) -> bool:
-        return bool(self._threads) and (entry.id in self._due or entry.id in self._running)
+    def is_busy(self, collection: CollectionRow) -> bool:
+        return bool(self._threads) and (collection.id in self._due or collection.id in self._running)
 
     def _loop(self, step: Callable[[], None], wake: threading.Event) -> None:
         wake.wait(_HEAD_START)
@@ -113,33 +113,37 @@ class Background:
                 self._rescan_at = time.monotonic() + _AFTER_FAILURE
                 self._stop.wait(_AFTER_FAILURE)
 
-    def _touched(self, folders: set[Path]) -> None:
-        for root in self._seen:
-            if root.path in folders:
-                self.request(root.collection_id)
+    def _touched(self, paths: set[Path]) -> None:
+        for folder in self._seen:
+            if folder.path in paths:
+                self.request(folder.collection_id)
 
     def _dispatch(self) -> None:
         """Each collection syncs in a thread of its own, so an upload never queues behind a large folder."""
         self._discover()
-        entries = self._syncer.store.entries()
-        self._look_at_roots()
+        rows = self._syncer.store.of_all_profiles()
+        self._look_at_folders()
         if time.monotonic() >= self._rescan_at:
             self._rescan_at = time.monotonic() + _RESCAN
-            self._syncer.indexes.sweep()
-            self._syncer.uploads.sweep()
-            for entry in entries:
-                self.request(entry.id)
+            self._syncer.indexes.delete_unused()
+            self._syncer.uploads.delete_unused()
+            for collection in rows:
+                self.request(collection.id)
         with self._lock:
-            for entry in entries:
-                if entry.paused or entry.shipped:
-                    self._due.pop(entry.id, None)
-                elif entry.id in self._due and entry.id not in self._running and not self._stop.is_set():
+            for collection in rows:
+                if collection.paused or collection.shipped:
+                    self._due.pop(collection.id, None)
+                elif (
+                    collection.id in self._due
+                    and collection.id not in self._running
+                    and not self._stop.is_set()
+                ):
                     thread = threading.Thread(
-                        target=self._sync, args=(entry, self._due[entry.id]), daemon=True
+                        target=self._sync, args=(collection, self._due[collection.id]), daemon=True
                     )
                     thread.start()
-                    self._running[entry.id] = thread
-                    del self._due[entry.id]
+                    self._running[collection.id] = thread
+                    del self._due[collection.id]
             newly_idle = not self._running and not self._caught_up.is_set()
         if newly_idle:
             self._caught_up.set()
@@ -147,50 +151,55 @@ class Background:
         if self._turns.wait(0):
             give_back_memory()
 
-    def _sync(self, entry: CollectionRow, retry: bool) -> None:
+    def _sync(self, collection: CollectionRow, retry: bool) -> None:
         def step() -> None:
-            report = self._syncer.sync(entry, retry=retry)
+            report = self._syncer.sync(collection, retry=retry)
             if report.read or report.removed:
-                _log.info("Collection %s: %d files read, %d removed", entry.name, report.read, report.removed)
+                _log.info(
+                    "Collection %s: %d files read, %d removed", collection.name, report.read, report.removed
+                )
 
         self._guarded(step)
         with self._lock:
-            del self._running[entry.id]
+            del self._running[collection.id]
         self._sync_now.set()
         self._fill_now.set()
 
-    def _look_at_roots(self) -> None:
-        """Notices what no watch reports: a new root, a disk that is back, a single file that was saved."""
-        roots = [replace(root, identity=None) for root in self._syncer.store.roots()]
-        before, self._seen = self._seen, {root: _state(root.path) for root in roots}
-        for root, state in self._seen.items():
-            if root not in before or before[root] != state:
-                self.request(root.collection_id)
-        self._watcher.watch({root.path: identity_of(root.path) for root in roots if os.path.isdir(root.path)})  # noqa: PTH112
+    def _look_at_folders(self) -> None:
+        """Notices what no watch reports: a new folder, a disk that is back, a single file that was saved."""
+        folders = [replace(folder, identity=None) for folder in self._syncer.store.folders()]
+        before, self._seen = self._seen, {folder: _state(folder.path) for folder in folders}
+        for folder, state in self._seen.items():
+            if folder not in before or before[folder] != state:
+                self.request(folder.collection_id)
+        paths = filter(os.path.isdir, (folder.path for folder in folders))
+        self._watcher.watch({path: identity_of(path) for path in paths})
 
     def _erase(self) -> None:
         """Goes by revisions, so it also follows edits, other processes, and a removal just before a kill."""
-        for entry in self._syncer.store.entries():
-            if not (entry.shipped or self.is_busy(entry)) and self._eraser.is_due(entry):
+        for collection in self._syncer.store.of_all_profiles():
+            if not (collection.shipped or self.is_busy(collection)) and self._eraser.is_due(collection):
                 self._turns.wait(_TICK)
-                self._eraser.erase(entry)
+                self._eraser.erase(collection)
 
     def _fill(self) -> None:
         """Takes the collections in turn, so that a small one is not held up by a large one."""
         embedder = self._embedder_loader.fetched()
         finished: set[CollectionRow] = set()
         while embedder and not self._stop.is_set() and self._embedder_loader.usable():
-            entries = self._syncer.store.entries()
-            entries = [
-                entry for entry in entries if entry.enabled and not entry.paused and entry not in finished
+            rows = self._syncer.store.of_all_profiles()
+            rows = [
+                collection
+                for collection in rows
+                if collection.enabled and not collection.paused and collection not in finished
             ]
-            if not entries:
+            if not rows:
                 return
-            for entry in [entry for entry in entries if not entry.shipped] or entries:
+            for collection in [collection for collection in rows if not collection.shipped] or rows:
                 if not self._turns.wait(_TICK):
                     continue
-                if not fill_step(self._syncer, self._embedder_loader, embedder, entry):
-                    finished.add(entry)
+                if not fill_step(self._syncer, self._embedder_loader, embedder, collection):
+                    finished.add(collection)
 
 
 def _state(path: Path) -> object:

@@ -10,32 +10,32 @@ from agent_smith.knowledge.collections import CollectionStore
 from agent_smith.knowledge.documents import Documents
 
 
-def adopt(store: CollectionStore, documents: Documents, homes: Sequence[Path]) -> bool:
+def register(store: CollectionStore, documents: Documents, bases: Sequence[Path]) -> bool:
     """Notes the folders that came and went. True if one went."""
-    roots = store.roots()
-    for home in homes:
-        for folder in _folders(home / "docs" / "rag") - {root.path for root in roots}:
+    folders = store.folders()
+    for base in bases:
+        for path in _subfolders(base / "docs" / "rag") - {folder.path for folder in folders}:
             # A hidden folder is no collection, and an empty one must not displace a shipped corpus.
             with suppress(InvalidRequestError, OSError):
-                if any(folder.iterdir()):
-                    store.add_root(store.ensure(folder.name), folder, dropped=True)
+                if any(path.iterdir()):
+                    store.add_folder(store.ensure(path.name), path, dropped=True)
     deleted = False
-    for root in roots:
+    for folder in folders:
         # While docs/rag itself is missing, its disk may only be unmounted.
-        if root.dropped and os.path.isdir(root.path.parent) and not os.path.lexists(root.path):  # noqa: PTH112
-            store.remove_root(root)
-            for entry in store.entries():
+        if folder.dropped and os.path.isdir(folder.path.parent) and not os.path.lexists(folder.path):  # noqa: PTH112
+            store.remove_folder(folder)
+            for collection in store.of_all_profiles():
                 if (
-                    entry.id == root.collection_id
-                    and not store.roots(entry)
-                    and not documents.summaries(entry)
+                    collection.id == folder.collection_id
+                    and not store.folders(collection)
+                    and not documents.summaries(collection)
                 ):
-                    store.delete(entry)
+                    store.delete(collection)
             deleted = True
     return deleted
 
 
-def _folders(parent: Path) -> set[Path]:
+def _subfolders(parent: Path) -> set[Path]:
     try:
         return {path for path in parent.iterdir() if path.is_dir()}
     except OSError:

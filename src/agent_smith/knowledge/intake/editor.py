@@ -44,104 +44,110 @@ class CollectionEditor:
 
     def create(self, name: str) -> None:
         self._install_shipped(False)
-        if any(entry.name == name for entry in self._store.visible()):
+        if any(collection.name == name for collection in self._store.visible()):
             raise ConflictError(f"There is a collection named {name!r} already.", param="name")
         self._store.ensure(name, private=True)
 
     def add_path(self, name: str, path: Path, *, only: bool = False) -> None:
         """With `only`, other folders and imported files go. Uploads have no other copy, and stay."""
         path = _readable(path)
-        entry = self._changeable(self._store.ensure(name))
-        roots = [root for root in self._store.roots(entry) if root.path != path]
-        around = next((root for root in roots if path.is_relative_to(root.path)), None)
+        collection = self._changeable(self._store.ensure(name))
+        folders = [folder for folder in self._store.folders(collection) if folder.path != path]
+        around = next((folder for folder in folders if path.is_relative_to(folder.path)), None)
         if around and not only:
             raise ConflictError(
                 f"{name} already follows {around.path}, which holds {path.name}.", param="path"
             )
-        self._store.add_root(entry, path)
-        self._share_unless_uploaded_to(entry)
-        replaced = [root for root in roots if not root.dropped and (only or root.path.is_relative_to(path))]
-        for root in replaced:
-            self._store.remove_root(root)
-        imports = [row.id for row in self._documents.summaries(entry) if row.origin == IMPORT] if only else []
-        self._documents.remove(entry, imports)
+        self._store.add_folder(collection, path)
+        self._share_unless_uploaded_to(collection)
+        replaced = [
+            folder for folder in folders if not folder.dropped and (only or folder.path.is_relative_to(path))
+        ]
+        for folder in replaced:
+            self._store.remove_folder(folder)
+        imports = (
+            [row.id for row in self._documents.summaries(collection) if row.origin == IMPORT] if only else []
+        )
+        self._documents.remove(collection, imports)
         if replaced or imports:
-            self._background.erase(entry)  # the store keeps their vectors until the new folder has been read
+            self._background.erase(
+                collection
+            )  # the store keeps their vectors until the new folder has been read
         self.resume(name)
 
     def upload(self, name: str, files: Sequence[tuple[str, BinaryIO]]) -> None:
         sources = [source_name(file_name) for file_name, _ in files]
         self._install_shipped(False)
-        if any(entry.name == name and entry.shipped for entry in self._store.visible()):
+        if any(collection.name == name and collection.shipped for collection in self._store.visible()):
             raise ConflictError(f"{name} ships with agent-smith. Upload to a collection of your own.")
-        entry = self._changeable(self._store.ensure(name, private=True))
+        collection = self._changeable(self._store.ensure(name, private=True))
         for source, (_, content) in zip(sources, files, strict=True):
-            self._syncer.uploads.receive(entry, source, content)
-        self._store.change(entry, paused=False)
-        self._background.request(entry.id)
+            self._syncer.uploads.receive(collection, source, content)
+        self._store.change(collection, paused=False)
+        self._background.request(collection.id)
 
-    def add_drafts(self, name: str, drafts: Sequence[NewDocument]) -> None:
+    def add_imported(self, name: str, files: Sequence[NewDocument]) -> None:
         """Passages that were cut elsewhere. A file that the collection has from its own source is kept."""
-        entry = self._store.ensure(name)
-        present = {row.source for row in self._documents.summaries(entry) if row.origin != IMPORT}
-        self._documents.save(entry, [draft for draft in drafts if draft.source not in present])
-        self._syncer.indexes.of(entry).update_keywords()
+        collection = self._store.ensure(name)
+        present = {row.source for row in self._documents.summaries(collection) if row.origin != IMPORT}
+        self._documents.save(collection, [new for new in files if new.source not in present])
+        self._syncer.indexes.of(collection).update_keywords()
 
     def sync(self, name: str) -> SyncReport:
-        entry = self._entry(name)
-        report = self._syncer.sync(entry, retry=True)
+        collection = self._named(name)
+        report = self._syncer.sync(collection, retry=True)
         if report.removed:
-            self._background.erase(entry)
-        self._syncer.indexes.sweep()
+            self._background.erase(collection)
+        self._syncer.indexes.delete_unused()
         return report
 
     def fill(self, name: str) -> None:
         """Returns early if the embedder cannot be used; the loader's status then says why."""
         embedder = self._embedder_loader.fetched()
-        while embedder and fill_step(self._syncer, self._embedder_loader, embedder, self._entry(name)):
-            if self._syncer.stop.is_set() or self._entry(name).paused:
+        while embedder and fill_step(self._syncer, self._embedder_loader, embedder, self._named(name)):
+            if self._syncer.stop.is_set() or self._named(name).paused:
                 raise StoppedError
 
     def switch(self, name: str, *, enabled: bool) -> None:
-        self._store.change(self._entry(name), enabled=enabled)
+        self._store.change(self._named(name), enabled=enabled)
 
     def cancel(self, name: str) -> None:
         """Stops reading and embedding in every process, until `resume` or the next addition."""
-        entry = self._entry(name)
-        self._store.change(entry, paused=True)
-        self._syncer.uploads.cancel(entry)
+        collection = self._named(name)
+        self._store.change(collection, paused=True)
+        self._syncer.uploads.cancel(collection)
 
     def resume(self, name: str) -> None:
-        entry = self._entry(name)
-        self._store.change(entry, paused=False)
-        self._background.request(entry.id, retry=True)
+        collection = self._named(name)
+        self._store.change(collection, paused=False)
+        self._background.request(collection.id, retry=True)
 
     def delete(self, name: str) -> None:
-        entry = self._entry(name)
-        if entry.shipped:
+        collection = self._named(name)
+        if collection.shipped:
             raise ConflictError(
                 f"{name} ships with agent-smith. Switch it off: agent-smith docs disable {name}"
             )
-        for root in self._store.roots(entry):
-            _refuse_dropped(root)
-        self._syncer.uploads.cancel(entry)
-        self._store.delete(entry)
+        for folder in self._store.folders(collection):
+            _refuse_dropped(folder)
+        self._syncer.uploads.cancel(collection)
+        self._store.delete(collection)
         self._documents.purge()
-        self._syncer.indexes.sweep()
+        self._syncer.indexes.delete_unused()
         self._install_shipped(True)  # it may have stood in a shipped one's place
 
     def remove_folder(self, name: str, folder_id: int) -> None:
-        entry = self._entry(name)
-        root = next((root for root in self._store.roots(entry) if root.id == folder_id), None)
-        if root is None:
+        collection = self._named(name)
+        folder = next((folder for folder in self._store.folders(collection) if folder.id == folder_id), None)
+        if folder is None:
             raise NotFoundError(f"{name} has no folder {folder_id}.")
-        _refuse_dropped(root)
-        self._store.remove_root(root)
-        self._after_removal(entry)
+        _refuse_dropped(folder)
+        self._store.remove_folder(folder)
+        self._after_removal(collection)
 
     def remove_file(self, name: str, file_id: int) -> None:
-        entry = self._entry(name)
-        row = next((row for row in self._documents.summaries(entry) if row.id == file_id), None)
+        collection = self._named(name)
+        row = next((row for row in self._documents.summaries(collection) if row.id == file_id), None)
         if row is None:
             raise NotFoundError(f"{name} has no file {file_id}.", code="document_not_found")
         if row.origin not in (UPLOAD, IMPORT):
@@ -149,37 +155,39 @@ class CollectionEditor:
                 f"{row.source} is kept in sync, so it would come back. "
                 "Delete the file, list it in a .gitignore, or remove its folder from the collection."
             )
-        self._documents.remove(entry, [row.id])
+        self._documents.remove(collection, [row.id])
         if row.waiting:
             self._syncer.uploads.discard(row.waiting)
-        self._after_removal(entry)
+        self._after_removal(collection)
 
-    def _after_removal(self, entry: CollectionRow) -> None:
+    def _after_removal(self, collection: CollectionRow) -> None:
         self._documents.purge()
-        self._background.erase(entry)
+        self._background.erase(collection)
 
-    def _entry(self, name: str) -> CollectionRow:
+    def _named(self, name: str) -> CollectionRow:
         self._install_shipped(False)
         return self._changeable(self._store.named(name)[0])
 
-    def _changeable(self, entry: CollectionRow) -> CollectionRow:
-        if not (entry.owner or self._operator):
+    def _changeable(self, collection: CollectionRow) -> CollectionRow:
+        if not (collection.owner or self._operator):
             raise ForbiddenError(
-                f"{entry.name} is shared, so only an operator's key may change it.", code="operator_only"
+                f"{collection.name} is shared, so only an operator's key may change it.", code="operator_only"
             )
-        return entry
+        return collection
 
-    def _share_unless_uploaded_to(self, entry: CollectionRow) -> None:
+    def _share_unless_uploaded_to(self, collection: CollectionRow) -> None:
         """The server's folders are everyone's, but adding one must not give away a profile's uploads."""
-        taken = any(other.name == entry.name and not other.owner for other in self._store.entries())
-        if not taken and all(row.origin != UPLOAD for row in self._documents.summaries(entry)):
-            self._store.change(entry, owner=SHARED)
+        taken = any(
+            other.name == collection.name and not other.owner for other in self._store.of_all_profiles()
+        )
+        if not taken and all(row.origin != UPLOAD for row in self._documents.summaries(collection)):
+            self._store.change(collection, owner=SHARED)
 
 
-def _refuse_dropped(root: FolderRow) -> None:
-    if root.dropped and os.path.lexists(root.path):
+def _refuse_dropped(folder: FolderRow) -> None:
+    if folder.dropped and os.path.lexists(folder.path):
         raise ConflictError(
-            f"It would come back from {root.path}. Move that folder, or switch the collection off."
+            f"It would come back from {folder.path}. Move that folder, or switch the collection off."
         )
 
 

@@ -14,19 +14,19 @@ CORPORA = Path(__file__).parent.parent / "corpora"
 def install(store: CollectionStore, documents: Documents) -> None:
     """A collection of the user's with the same name is left alone."""
     corpora = {folder.name: files for folder in CORPORA.glob("*") if (files := sorted(folder.glob("*.md")))}
-    entries = {entry.name: entry for entry in store.entries() if not entry.owner}
-    for name, entry in entries.items():
-        if entry.shipped and name not in corpora:
-            store.delete(entry)
+    shared = {collection.name: collection for collection in store.of_all_profiles() if not collection.owner}
+    for name, collection in shared.items():
+        if collection.shipped and name not in corpora:
+            store.delete(collection)
     for name, files in corpora.items():
-        entry = entries.get(name) or store.ensure(name, shipped=True)
-        if entry.shipped:
-            _update(documents, entry, files)
+        collection = shared.get(name) or store.ensure(name, shipped=True)
+        if collection.shipped:
+            _update(documents, collection, files)
 
 
-def _update(documents: Documents, entry: CollectionRow, files: list[Path]) -> None:
-    known = {row.source: row for row in documents.summaries(entry)}
-    drafts = []
+def _update(documents: Documents, collection: CollectionRow, files: list[Path]) -> None:
+    known = {row.source: row for row in documents.summaries(collection)}
+    changed = []
     for file in files:
         if file.name == "sources.md":  # credits: they match many questions and answer none
             continue
@@ -34,9 +34,9 @@ def _update(documents: Documents, entry: CollectionRow, files: list[Path]) -> No
         digest = hashlib.sha256(text.encode()).hexdigest()
         row = known.pop(file.name, None)
         if row is None or row.digest != digest:
-            drafts.append(
+            changed.append(
                 NewDocument(SHIPPED, file.name, digest, document=Document(text), passages=split(text))
             )
-    documents.remove(entry, [row.id for row in known.values()])
-    if drafts:
-        documents.save(entry, drafts)
+    documents.remove(collection, [row.id for row in known.values()])
+    if changed:
+        documents.save(collection, changed)

@@ -35,7 +35,7 @@ class SyncReport:
 
 @dataclass(frozen=True, slots=True)
 class _Changed:
-    draft: NewDocument
+    new: NewDocument
     path: Path
     known: Row[Any] | None  # the stored version, if the same bytes need no second reading
 
@@ -49,44 +49,44 @@ class Syncer:
     reader: Reader
     data_dir: Path
     stop: threading.Event
-    give_way: Callable[[], object]  # called between files
+    pause_for_chat: Callable[[], object]  # called between files
     progress: dict[str, Progress] = field(default_factory=dict)  # by collection id
 
-    def sync(self, entry: CollectionRow, *, retry: bool = False) -> SyncReport:
+    def sync(self, collection: CollectionRow, *, retry: bool = False) -> SyncReport:
         """`retry` also reads unchanged files that failed, or were read only in part."""
         report = SyncReport()
-        self.progress.setdefault(entry.id, Progress("reading", 0, 0))
+        self.progress.setdefault(collection.id, Progress("reading", 0, 0))
         try:
-            with FileLock(self.indexes.folder_of(entry) / "sync.lock"):
-                rows = self.documents.summaries(entry)
+            with FileLock(self.indexes.folder_of(collection) / "sync.lock"):
+                rows = self.documents.summaries(collection)
                 changed: list[_Changed] = []
                 gone: list[int] = []
-                for root in self.store.roots(entry):
-                    known = {row.source: row for row in rows if row.origin == str(root.id)}
-                    changed += self._compare(root, known, gone, report, retry)
-                self.documents.remove(entry, gone)
+                for folder in self.store.folders(collection):
+                    known = {row.source: row for row in rows if row.origin == str(folder.id)}
+                    changed += self._compare(folder, known, gone, report, retry)
+                self.documents.remove(collection, gone)
                 report.removed = len(gone)
-                self._read_all(entry, changed, [row for row in rows if row.waiting], report)
-                self.indexes.of(entry).update_keywords()
+                self._read_all(collection, changed, [row for row in rows if row.waiting], report)
+                self.indexes.of(collection).update_keywords()
                 if retry or report.read or report.removed:
                     self.documents.purge()
         finally:
-            self.progress.pop(entry.id, None)
+            self.progress.pop(collection.id, None)
         return report
 
     def _compare(
-        self, root: FolderRow, known: dict[str, Row[Any]], gone: list[int], report: SyncReport, retry: bool
+        self, folder: FolderRow, known: dict[str, Row[Any]], gone: list[int], report: SyncReport, retry: bool
     ) -> list[_Changed]:
         from agent_smith.knowledge.intake.walk import walk  # pathspec is slow to import
 
-        identity = identity_of(root.path)
-        listing = walk(root.path, self.data_dir)
-        if identity is None or (known and not is_available(root)):
-            report.unavailable.append(f"{root.path} is missing or not mounted")
+        identity = identity_of(folder.path)
+        listing = walk(folder.path, self.data_dir)
+        if identity is None or (known and not is_available(folder)):
+            report.unavailable.append(f"{folder.path} is missing or not mounted")
             return []
-        if identity != root.identity:
-            self.store.saw_root(root, identity)
-        report.unavailable += [f"{root.path / name}: {cause}" for name, cause in listing.closed.items()]
+        if identity != folder.identity:
+            self.store.note_identity(folder, identity)
+        report.unavailable += [f"{folder.path / name}: {cause}" for name, cause in listing.closed.items()]
         for source in known.keys() - listing.files.keys():
             device = known[source].signature.partition(":")[0]
             unmounted = [name for name, now in listing.empty.items() if str(now) != device]
@@ -100,61 +100,61 @@ class Syncer:
             if row and row.signature == signature:
                 report.unchanged += 1
             else:
-                changed.append(_Changed(NewDocument(str(root.id), source, signature=signature), path, row))
+                changed.append(_Changed(NewDocument(str(folder.id), source, signature=signature), path, row))
         return changed
 
     def _read_all(
-        self, entry: CollectionRow, changed: list[_Changed], waiting: list[Row[Any]], report: SyncReport
+        self, collection: CollectionRow, changed: list[_Changed], waiting: list[Row[Any]], report: SyncReport
     ) -> None:
         total = len(waiting) + len(changed)
         for done, row in enumerate(waiting):
-            self._step(entry, done, total)
-            draft = self._read(NewDocument(UPLOAD, row.source), self.uploads.path(row.waiting))
-            self.uploads.finish(entry, row.waiting, draft)
-            self.indexes.of(entry).update_keywords()
+            self._step(collection, done, total)
+            new = self._read(NewDocument(UPLOAD, row.source), self.uploads.path(row.waiting))
+            self.uploads.finish(collection, row.waiting, new)
+            self.indexes.of(collection).update_keywords()
             report.read += 1
-        drafts: list[NewDocument] = []
+        files: list[NewDocument] = []
         touched: dict[int, str] = {}
         saved_at = time.monotonic()
         for done, file in enumerate(changed, len(waiting)):
-            self._step(entry, done, total)
+            self._step(collection, done, total)
             digest = _digest(file.path)
             if file.known and digest and file.known.digest == digest:
-                touched[file.known.id] = file.draft.signature
+                touched[file.known.id] = file.new.signature
                 report.unchanged += 1
             else:
-                drafts.append(self._read(replace(file.draft, digest=digest), file.path))
+                files.append(self._read(replace(file.new, digest=digest), file.path))
                 report.read += 1
-            if drafts and (time.monotonic() > saved_at + _SAVE_EVERY or done == total - 1):
-                self.documents.save(entry, drafts)
-                self.indexes.of(entry).update_keywords()
-                drafts, saved_at = [], time.monotonic()
+            if files and (time.monotonic() > saved_at + _SAVE_EVERY or done == total - 1):
+                self.documents.save(collection, files)
+                self.indexes.of(collection).update_keywords()
+                files, saved_at = [], time.monotonic()
         self.documents.touch(touched)
 
-    def _step(self, entry: CollectionRow, done: int, total: int) -> None:
-        self.progress[entry.id] = Progress("reading", done, total)
-        self.give_way()
-        if self.stop.is_set() or self.store.seen_by(entry.owner).named(entry.name)[0].paused:
+    def _step(self, collection: CollectionRow, done: int, total: int) -> None:
+        self.progress[collection.id] = Progress("reading", done, total)
+        self.pause_for_chat()
+        if self.stop.is_set() or self.store.seen_by(collection.owner).named(collection.name)[0].paused:
             raise StoppedError
 
-    def _read(self, draft: NewDocument, path: Path) -> NewDocument:
+    def _read(self, new: NewDocument, path: Path) -> NewDocument:
         try:
-            document = self.reader.read(path, draft.source.rpartition("/")[2])
+            document = self.reader.read(path, new.source.rpartition("/")[2])
         except UnreadableError as error:
             if error.code == "cancelled":
                 raise StoppedError from error
-            return replace(draft, error=str(error))
+            return replace(new, error=str(error))
         document = replace(document, text=without_private_keys(document.text))
-        return replace(draft, document=document, passages=split(document.text, document.page_starts))
+        return replace(new, document=document, passages=split(document.text, document.page_starts))
 
 
-def is_available(root: FolderRow) -> bool:
+def is_available(folder: FolderRow) -> bool:
     """An empty folder that is not the one read last time is a mount point with nothing on it."""
-    identity = identity_of(root.path)
-    if identity is None or root.identity in (None, identity):
+    identity = identity_of(folder.path)
+    if identity is None or folder.identity in (None, identity):
         return identity is not None
     try:
-        return root.path.is_file() or any(root.path.iterdir())
+        return folder.path.is_file() or any(folder.path.iterdir())
     except OSError:
         return False
 

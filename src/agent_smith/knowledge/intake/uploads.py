@@ -12,7 +12,7 @@ from sqlalchemy import delete, insert, select, update
 
 from agent_smith.errors import InvalidRequestError, SmithError
 from agent_smith.knowledge.collections import CollectionRow, next_ids
-from agent_smith.knowledge.documents import UPLOAD, NewDocument, save_drafts
+from agent_smith.knowledge.documents import UPLOAD, NewDocument, save_documents
 from agent_smith.store.database import Database
 from agent_smith.store.folder import UPLOADS
 from agent_smith.store.tables.knowledge import documents
@@ -33,67 +33,67 @@ class Uploads:
         self._database = database
         self._folder = data_dir / UPLOADS
 
-    def path(self, ticket: str) -> Path:
-        return self._folder / ticket
+    def path(self, stored_name: str) -> Path:
+        return self._folder / stored_name
 
-    def receive(self, entry: CollectionRow, source: str, content: BinaryIO) -> None:
+    def receive(self, collection: CollectionRow, source: str, content: BinaryIO) -> None:
         """An earlier upload of the same name stays searchable until this one has been read."""
-        ticket = secrets.token_hex(12)
+        stored_name = secrets.token_hex(12)
         self._folder.mkdir(exist_ok=True)
         try:
-            with self.path(ticket).open("wb") as file:
+            with self.path(stored_name).open("wb") as file:
                 shutil.copyfileobj(content, file)
                 file.flush()
                 os.fsync(file.fileno())  # it may be the only copy
-            earlier = self._record(entry, source, ticket)
+            earlier = self._record(collection, source, stored_name)
         except (OSError, SmithError):
-            self.discard(ticket)  # or it would keep a full disk full, or outlive its collection
+            self.discard(stored_name)  # or it would keep a full disk full, or outlive its collection
             raise
         if earlier:
             self.discard(earlier)
 
-    def _record(self, entry: CollectionRow, source: str, ticket: str) -> str | None:
-        """Returns the ticket of the unread upload that this one replaces."""
-        key = {"collection_id": entry.id, "origin": UPLOAD, "source": source}
+    def _record(self, collection: CollectionRow, source: str, stored_name: str) -> str | None:
+        """Returns the stored_name of the unread upload that this one replaces."""
+        key = {"collection_id": collection.id, "origin": UPLOAD, "source": source}
         with self._database.write() as connection:
-            next_ids(connection, entry.id, 0)
+            next_ids(connection, collection.id, 0)
             earlier = connection.execute(select(documents.c.id, documents.c.waiting).filter_by(**key)).first()
             if earlier:
-                connection.execute(update(documents).filter_by(id=earlier.id).values(waiting=ticket))
+                connection.execute(update(documents).filter_by(id=earlier.id).values(waiting=stored_name))
             else:
-                connection.execute(insert(documents).values(waiting=ticket, **key))
+                connection.execute(insert(documents).values(waiting=stored_name, **key))
         return earlier.waiting if earlier else None
 
-    def finish(self, entry: CollectionRow, ticket: str, draft: NewDocument) -> None:
+    def finish(self, collection: CollectionRow, stored_name: str, new: NewDocument) -> None:
         with self._database.write() as connection:
             # It may have been removed, cancelled or uploaded again while it was being read.
             mine = select(documents.c.passage_count).filter_by(
-                collection_id=entry.id, source=draft.source, waiting=ticket
+                collection_id=collection.id, source=new.source, waiting=stored_name
             )
             kept = connection.scalar(mine)
-            if kept and draft.error:  # the earlier upload may be the only copy
-                warning = f"A newer upload could not be read, so the earlier one was kept. {draft.error}"
+            if kept and new.error:  # the earlier upload may be the only copy
+                warning = f"A newer upload could not be read, so the earlier one was kept. {new.error}"
                 connection.execute(
-                    update(documents).filter_by(waiting=ticket).values(waiting=None, warnings=[warning])
+                    update(documents).filter_by(waiting=stored_name).values(waiting=None, warnings=[warning])
                 )
             elif kept is not None:
-                save_drafts(connection, entry, [draft])
-        self.discard(ticket)
+                save_documents(connection, collection, [new])
+        self.discard(stored_name)
 
-    def cancel(self, entry: CollectionRow) -> None:
-        waiting = (documents.c.collection_id == entry.id) & documents.c.waiting.is_not(None)
+    def cancel(self, collection: CollectionRow) -> None:
+        waiting = (documents.c.collection_id == collection.id) & documents.c.waiting.is_not(None)
         with self._database.write() as connection:
-            tickets = connection.scalars(select(documents.c.waiting).where(waiting)).all()
+            stored_names = connection.scalars(select(documents.c.waiting).where(waiting)).all()
             connection.execute(delete(documents).where(waiting, documents.c.passage_count == 0))
             connection.execute(update(documents).where(waiting).values(waiting=None))
-        for ticket in tickets:
-            self.discard(ticket)
+        for stored_name in stored_names:
+            self.discard(stored_name)
 
-    def discard(self, ticket: str) -> None:
-        with suppress(OSError):  # gone already, or on Windows still open; `sweep` gets it later
-            self.path(ticket).unlink()
+    def discard(self, stored_name: str) -> None:
+        with suppress(OSError):  # gone already, or on Windows still open; `delete_unused` gets it later
+            self.path(stored_name).unlink()
 
-    def sweep(self) -> None:
+    def delete_unused(self) -> None:
         with self._database.read() as connection:
             wanted = set(connection.scalars(select(documents.c.waiting).distinct()))
         for path in self._folder.glob("*"):

@@ -1,0 +1,71 @@
+"""Passages' vectors in the store, from which a collection's matrix is built. Equal passages share one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Row, delete, insert, select
+
+from agent_smith.knowledge.chunking import wording
+from agent_smith.knowledge.documents import in_batches
+from agent_smith.knowledge.index.vectors import Int8, quantise
+from agent_smith.providers.embedders.base import Embedder
+from agent_smith.store.database import Database
+from agent_smith.store.tables.knowledge import embeddings, passages
+
+_EMBED_AT_ONCE = 32
+
+
+def next_vectors(database: Database, ids: Sequence[int], embedder: Embedder) -> dict[int, Int8]:
+    """Vectors for the leading ids, as far as the store and one call of the embedder go."""
+    digests: dict[int, str] = {}
+    vectors: dict[str, Int8] = {}
+    texts: dict[str, str] = {}
+    with database.read() as connection:
+        for row in _with_vectors(connection, ids, embedder.id):
+            digests[row.id] = row.digest
+            if row.vector and is_size_of(embedder, len(row.vector)):
+                vectors[row.digest] = np.frombuffer(row.vector, np.int8)
+            else:
+                texts[row.digest] = wording(row.heading, row.text)
+            if len(texts) == _EMBED_AT_ONCE:
+                break
+    if texts:
+        fresh = dict(zip(texts, quantise(embedder.embed(list(texts.values()))), strict=True))
+        _save(database, embedder.id, fresh, digests)
+        vectors |= fresh
+    if len({len(vector) for vector in vectors.values()}) > 1:
+        embedder.embed(["Which size is current?"], "query")  # the next call then keeps only that size
+        return {}
+    return {key: vectors[digest] for key, digest in digests.items()}
+
+
+def is_size_of(embedder: Embedder, dim: int) -> bool:
+    """A server may put another model behind the same name. Its size is unknown until it has answered."""
+    return not embedder.dim or embedder.dim == dim
+
+
+def still_stored(connection: Connection, ids: Iterable[int]) -> list[int]:
+    """Those of the passages that were not removed while they were being embedded, in order."""
+    return sorted(connection.scalars(select(passages.c.id).where(passages.c.id.in_(list(ids)))))
+
+
+def _with_vectors(connection: Connection, ids: Sequence[int], embedder_id: str) -> Iterator[Row[Any]]:
+    stored = (embeddings.c.digest == passages.c.digest) & (embeddings.c.embedder_id == embedder_id)
+    query = select(passages, embeddings.c.vector).outerjoin(embeddings, stored).order_by(passages.c.id)
+    # The first batch is small, because it is usually all that is needed.
+    for batch in (ids[:_EMBED_AT_ONCE], *in_batches(ids[_EMBED_AT_ONCE:])):
+        yield from connection.execute(query.where(passages.c.id.in_(batch))).all()
+
+
+def _save(database: Database, embedder_id: str, vectors: dict[str, Int8], digests: dict[int, str]) -> None:
+    with database.write() as connection:
+        wanted = vectors.keys() & {digests[key] for key in still_stored(connection, digests)}
+        mine = embeddings.c.embedder_id == embedder_id
+        connection.execute(delete(embeddings).where(mine, embeddings.c.digest.in_(wanted)))
+        rows = [
+            {"digest": digest, "embedder_id": embedder_id, "vector": vectors[digest].tobytes()}
+            for digest in wanted
+        ]
+        if rows:
+            connection.execute(insert(embeddings), rows)
