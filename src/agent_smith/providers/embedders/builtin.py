@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from agent_smith.providers.embedders.base import TextKind, unit
 from agent_smith.providers.encoders.encoder import Encoder, loading, open_session, workers
 from agent_smith.providers.encoders.files import EMBEDDER
+from agent_smith.providers.encoders.tokens import JsonTokenizer, UnigramTokenizer
 
 
 class LocalEmbedder(ABC):
@@ -29,31 +30,20 @@ class LocalEmbedder(ABC):
 
 
 class BuiltinEmbedder(LocalEmbedder):
-    """Granite. Its tokenizer takes a fifth of the memory in sentencepiece that it would in `tokenizers`."""
-
-    _MAX_TOKENS = 512
-    _START, _END, _UNKNOWN = 0, 2, 3  # XLM-RoBERTa's own ids; the rest are sentencepiece's plus one
-
     def __init__(self, folder: Path) -> None:
-        from sentencepiece import SentencePieceProcessor
-
         with loading(folder):
             self._encoder = Encoder(folder)
-            self._tokenizer = SentencePieceProcessor(model_proto=(folder / EMBEDDER.tokenizer).read_bytes())
+            self._tokenizer = UnigramTokenizer(folder / EMBEDDER.tokenizer, max_tokens=512)
             super().__init__(EMBEDDER.name)
 
     def _embed_one(self, text: str) -> NDArray[np.float32]:
-        pieces = self._tokenizer.encode(text[: self._MAX_TOKENS * 16].encode(errors="replace"))
-        ids = [piece + 1 if piece else self._UNKNOWN for piece in pieces[: self._MAX_TOKENS - 2]]
-        return self._encoder.run([self._START, *ids, self._END])
+        return self._encoder.run(self._tokenizer.encode(text))
 
 
 class OnnxEmbedder(LocalEmbedder):
     """A sentence-transformers model in ONNX with mean pooling, such as all-MiniLM-L6-v2."""
 
     def __init__(self, model: Path, tokenizer: Path) -> None:
-        from agent_smith.providers.encoders.tokens import JsonTokenizer
-
         with loading(tokenizer.parent):
             self._session = open_session(model)
             self._tokenizer = JsonTokenizer(tokenizer, max_tokens=256)

@@ -3,7 +3,7 @@
 It runs as a program of its own, so that the memory it needs goes back when it ends.
 """
 
-import json
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,12 @@ from typing import Any
 import ml_dtypes  # noqa: F401 - teaches numpy bfloat16
 import numpy as np
 import onnx
+import orjson
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-from agent_smith.providers.encoders.files import GRAPH, WORDS
+from agent_smith.providers.encoders.files import GRAPH, PIECES, WORDS
 
 _RUNTIME = "com.microsoft"  # ONNX Runtime's fused operators
 _WEIGHT_PEAK = 63  # seven bits: on processors without VNNI, sums of eight-bit products overflow
@@ -26,7 +27,7 @@ Floats = NDArray[np.float32]
 
 class Checkpoint:
     def __init__(self, folder: Path) -> None:
-        self.config = json.loads((folder / "config.json").read_bytes())
+        self.config = orjson.loads((folder / "config.json").read_bytes())
         file: Any = safe_open(folder / "model.safetensors", "numpy")
         self._tensors = {name.removeprefix("bert."): file.get_slice(name) for name in file.keys()}  # noqa: SIM118
 
@@ -143,10 +144,29 @@ def _word_table(checkpoint: Checkpoint) -> NDArray[np.void]:
     return table
 
 
+def _pieces(tokenizer: dict[str, Any]) -> dict[str, Any]:
+    """What `UnigramTokenizer` reads. Markers such as <s> are left out, so a text cannot contain one."""
+    markers = {token["id"] for token in tokenizer["added_tokens"]}
+    vocabulary = enumerate(tokenizer["model"]["vocab"])
+    pieces, ids, scores = zip(
+        *sorted((text, at, score) for at, (text, score) in vocabulary if at not in markers), strict=True
+    )
+    return {
+        "pieces": np.frombuffer("\n".join(pieces).encode(), np.uint8),
+        "ids": np.array(ids, np.int32),
+        "scores": np.array(scores, np.float32),
+    }
+
+
 def convert(source: Path, target: Path) -> None:
     checkpoint = Checkpoint(source)
     np.save(target / WORDS, _word_table(checkpoint))
     onnx.save(GraphBuilder(checkpoint).build(), target / GRAPH)
+    tokenizer = orjson.loads((source / "tokenizer.json").read_bytes())
+    if tokenizer["model"]["type"] == "Unigram":
+        np.savez(target / PIECES, **_pieces(tokenizer))
+    else:
+        shutil.copy(source / "tokenizer.json", target)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Where an encoder's files are, and fetching and converting them once."""
 
 import io
+import os
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import platformdirs
 from agent_smith.errors import ProviderError
 from agent_smith.messages import Progress
 
-GRAPH, WORDS = "encoder.onnx", "words.npy"
+GRAPH, WORDS, PIECES = "encoder.onnx", "words.npy", "pieces.npz"
 BUNDLED = Path(__file__).with_name("bundled")  # only in bin/agent and the image
 _FORMAT = 1  # goes up when the conversion's output changes
 
@@ -27,7 +28,7 @@ class EncoderError(ProviderError):
 class EncoderFiles:
     repository: str
     revision: str
-    tokenizer: str
+    tokenizer: str  # the file that the conversion leaves
     megabytes: int  # of the download
 
     @property
@@ -80,7 +81,7 @@ class EncoderFiles:
 
         options: dict[str, Any] = {"revision": self.revision, "token": False, "tqdm_class": Reporter}
         try:
-            for name in ("config.json", self.tokenizer, "model.safetensors"):
+            for name in ("config.json", "tokenizer.json", "model.safetensors"):
                 hf_hub_download(self.repository, name, local_dir=work, **options)
         except Exception as error:  # the library lets its HTTP client's errors through
             raise EncoderError(
@@ -89,9 +90,8 @@ class EncoderFiles:
             ) from error
 
     def _convert(self, work: Path) -> Path:
-        converted = work / "converted"
+        converted = work / f"converted-{os.getpid()}"  # a killed process may have left its child writing
         converted.mkdir(exist_ok=True)
-        shutil.copy(work / self.tokenizer, converted)
         # -P: a file in the user's working folder must not be taken for a library.
         command = [sys.executable, "-P", "-m", f"{__package__}.convert", str(work), str(converted)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -104,8 +104,8 @@ class EncoderFiles:
 EMBEDDER = EncoderFiles(
     "ibm-granite/granite-embedding-107m-multilingual",
     "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
-    "sentencepiece.bpe.model",
-    megabytes=219,
+    PIECES,
+    megabytes=223,
 )
 RANKER = EncoderFiles(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
