@@ -22,11 +22,12 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
-    """No test sees the developer's keys, config, data or Ollama."""
+    """No test sees the developer's keys, config, data, models or Ollama."""
     for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AGENT_SMITH_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("OLLAMA_HOST", closed_port_url())
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config-home"))
+    monkeypatch.setenv("AGENT_SMITH_MODELS", str(tmp_path / "models"))
     monkeypatch.setenv("AGENT_SMITH_HOME", str(tmp_path / "data"))
 
 

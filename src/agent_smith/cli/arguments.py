@@ -12,6 +12,7 @@ from agent_smith import __version__
 # A command's module in `commands`, and its line in the help.
 COMMANDS = {
     "docs": ("docs", "add, list, remove, search and export documents"),
+    "models": ("models", "pull, list and remove the built-in chat models"),
     "memory": ("memory", "add, list, edit and forget memories"),
     "import": ("import_chats", "import conversations from ChatGPT, Claude or Open WebUI"),
     "export": ("export_chats", "export conversations"),
@@ -120,7 +121,7 @@ def _main_parser() -> argparse.ArgumentParser:
         metavar="ID",
         help="go on with a conversation (default: the latest)",
     )
-    add("--provider", metavar="NAME", help="ollama, openai, anthropic, or one named in the config")
+    add("--provider", metavar="NAME", help="builtin, ollama, openai, anthropic, or one named in the config")
     add("--model", metavar="NAME", help="a model of that provider, or PROVIDER/MODEL")
     add(
         "--collection",

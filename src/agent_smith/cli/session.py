@@ -57,7 +57,7 @@ class Session:
         exchange = await live.send(self.profile, self.id, self.last_id, parts)
         self.last_id = exchange.answer.id
         async for event in live.follow(self.profile, self.id, self.last_id):
-            if event.type == "started" and event.model.provider != "builtin":
+            if event.type == "started" and event.model.is_language_model:
                 self.settings = replace(self.settings, model=event.model.id)
             yield event
 

@@ -10,7 +10,7 @@ from agent_smith.config.knowledge import KnowledgeConfig
 from agent_smith.config.section import ApiKey, HttpUrl, Section
 from agent_smith.config.tools import McpServerConfig, ToolsConfig
 
-ProviderKind = Literal["ollama", "openai", "anthropic"]
+ProviderKind = Literal["ollama", "openai", "anthropic", "builtin"]
 # Not `{0,63}`: the regex engine would write out all of Unicode's letters 63 times, in megabytes.
 ProviderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w.-]*$", max_length=64)]
 Thinking = bool | Literal["low", "medium", "high", "max"]
@@ -19,7 +19,9 @@ DEFAULT_URLS: dict[ProviderKind, str] = {
     "ollama": "http://127.0.0.1:11434",
     "openai": "https://api.openai.com/v1",
     "anthropic": "https://api.anthropic.com",
+    "builtin": "http://127.0.0.1",  # each engine has a port of its own
 }
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class ProviderConfig(Section):
@@ -45,6 +47,15 @@ class ProviderConfig(Section):
         return duration
 
     @property
+    def keep_alive_seconds(self) -> float:
+        """Negative means for ever."""
+        if isinstance(self.keep_alive, int):
+            return self.keep_alive
+        parts = re.findall(r"([\d.]+)([a-z]+)", self.keep_alive)
+        seconds = sum(float(number) * _SECONDS[unit] for number, unit in parts)
+        return -seconds if self.keep_alive.startswith("-") else seconds
+
+    @property
     def lacks_key(self) -> bool:
         """A vendor's own service is of no use without one, so nothing is sent there."""
         vendors = (DEFAULT_URLS["openai"], DEFAULT_URLS["anthropic"])
@@ -56,7 +67,7 @@ class ProviderConfig(Section):
 
     @property
     def searches_web(self) -> bool:
-        return self.kind == "ollama" if self.web_search is None else self.web_search
+        return self.kind in ("ollama", "builtin") if self.web_search is None else self.web_search
 
 
 class AgentConfig(Section):
@@ -110,14 +121,23 @@ class Config(Section):
         """A provider named after a kind needs neither `kind` nor `base_url`."""
         if not isinstance(providers, dict):
             return providers
-        if "builtin" in providers:
-            raise ValueError("the name `builtin` is taken; choose another")
         return {
             name: {"kind": name, "base_url": DEFAULT_URLS[name], **entry}
             if name in get_args(ProviderKind) and isinstance(entry, dict)
             else entry
             for name, entry in providers.items()
         }
+
+    @field_validator("providers")
+    @classmethod
+    def _builtin_is_built_in(cls, providers: dict[str, ProviderConfig]) -> dict[str, ProviderConfig]:
+        for name, entry in providers.items():
+            elsewhere = entry.base_url != DEFAULT_URLS["builtin"] or entry.api_key or entry.remote
+            if name == "builtin" and (entry.kind != "builtin" or elsewhere):
+                raise ValueError("the name `builtin` is taken by the built-in models; give a server another")
+            if name != "builtin" and entry.kind == "builtin":
+                raise ValueError(f"{name} cannot be of kind `builtin`; write its settings under `builtin`")
+        return providers
 
     @property
     def source(self) -> str:

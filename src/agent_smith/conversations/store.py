@@ -289,7 +289,7 @@ def _settle_defaults(connection: Connection, row: AnyRow, message: SavedMessage)
         .filter_by(conversation=row.number, id=message.parent_id, private=None)
         .values(private=answer.grounding.web.status == "off")
     )
-    if row.settings["model"] is None and answer.model.provider != "builtin":
+    if row.settings["model"] is None and answer.model.is_language_model:
         rows.change(connection, row, settings={**row.settings, "model": answer.model.id})
 
 

@@ -10,6 +10,7 @@ from agent_smith.messages import Message, Reasoning, Source, Text, ToolCall, Too
 
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter"]
 UNSEEN_IMAGE = "(An image that you cannot see.)"
+DEFAULT_WINDOW = 8192  # tokens, where the size is ours to choose
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,11 @@ class Model:
     vision: bool = False
     thinking: bool = False
     max_output: int | None = None
+
+    @property
+    def is_language_model(self) -> bool:
+        """False for what answers in a model's place: quotations, and the memory commands."""
+        return self.id not in ("builtin/quote", "builtin/memory")
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,7 @@ class Prompt:
     tools_optional: bool = False  # they are ours, so a model that cannot take them answers without
     # What a provider must send back unchanged within one tool loop, by tool call id.
     replay: dict[str, Any] = field(default_factory=dict)
+    slot: int = -1  # which of the built-in engine's caches reads it
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,12 +106,21 @@ class Done:
     reading_seconds: float | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class PullProgress:
+    status: str
+    completed: int  # bytes
+    total: int
+
+
 ModelEvent = Text | Reasoning | ToolCall | Notice | Done
 
 
 class Provider(ABC):
     name: str
     config: ProviderConfig | None = None
+    may_read_ahead = False  # whether a prompt that nobody sent costs nothing and stays on this machine
+    keeps_several_caches = False  # whether conversations that take turns keep what the model has read
 
     @abstractmethod
     async def models(self) -> list[Model]:
@@ -116,6 +132,10 @@ class Provider(ABC):
     @abstractmethod
     def chat(self, prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:
         """Closing the generator cancels the model."""
+
+    async def count_tokens(self, prompt: Prompt) -> int | None:
+        """The prompt's exact length, where the provider can tell without having it read."""
+        return None
 
     async def close(self) -> None:  # noqa: B027 - not every provider holds connections
         pass

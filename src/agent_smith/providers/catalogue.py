@@ -8,6 +8,7 @@ from agent_smith.config import Config
 from agent_smith.errors import ConfigError, ForbiddenError, InvalidRequestError, NotFoundError, ProviderError
 from agent_smith.providers.anthropic import Anthropic
 from agent_smith.providers.base import Model, Provider
+from agent_smith.providers.builtin.provider import BuiltinModels
 from agent_smith.providers.listing import ModelListing
 from agent_smith.providers.ollama import Ollama
 from agent_smith.providers.openai import OpenAI
@@ -16,10 +17,11 @@ from agent_smith.providers.saved import SavedProviders
 from agent_smith.store import Database
 from agent_smith.store.settings import current_setting, write_setting
 
-_KINDS: Mapping[str, type[Ollama | OpenAI | Anthropic]] = {
+_KINDS: Mapping[str, type[Ollama | OpenAI | Anthropic | BuiltinModels]] = {
     "ollama": Ollama,
     "openai": OpenAI,
     "anthropic": Anthropic,
+    "builtin": BuiltinModels,
 }
 _VENDOR_MODELS = {"openai": "gpt-4o-mini", "anthropic": "claude-sonnet-4-6"}
 _HAD_LOCAL = "had_local_model"
@@ -32,7 +34,7 @@ class Catalogue:
         self._had_local: bool = current_setting(database, _HAD_LOCAL, False)
         self.saved = SavedProviders(config, database)
         self._saving = asyncio.Lock()
-        self.listings = {QUOTE.provider: ModelListing(Quote())}
+        self.listings: dict[str, ModelListing] = {}
         self._retired: list[ModelListing] = []  # answers may still be streaming from them
         self._connect()
         self._preferred, self._preferred_model = config.default_provider, ""
@@ -82,9 +84,11 @@ class Catalogue:
                 provider_name = "ollama"  # a model that was asked for fails, with Ollama's own reason
         provider = self.provider(provider_name)
         model = await provider.model(name or await self._awaited_default_model(provider_name))
+        if model is QUOTE:
+            return Quote(), model
         if model.remote and self._config.offline:
             raise refused_offline(model.id)
-        if not (model.remote or model is QUOTE or self._had_local):
+        if not (model.remote or self._had_local):
             self._had_local = True
             await asyncio.to_thread(self._note_local_use)
         return provider, model
@@ -92,7 +96,8 @@ class Catalogue:
     async def _answers_to(self, default: str, model_name: str) -> bool:
         """A default that nobody chose, and that is no local server, gets only the models that it lists."""
         listing = self.listings[default]
-        if self._preferred or (listing.provider.config and not listing.provider.config.is_remote):
+        config = listing.provider.config
+        if self._preferred or (config and config.kind != "builtin" and not config.is_remote):
             return True
         await listing.update(patient=True)
         return any(model.name == model_name for model in listing.models)
@@ -101,8 +106,7 @@ class Catalogue:
         config = self.listings[provider_name].provider.config
         if self._preferred_model and provider_name == (self._preferred or "ollama"):
             return self._preferred_model
-        if config is None:
-            return QUOTE.name
+        assert config
         if config.model:
             return config.model
         if provider_name in _VENDOR_MODELS and config.is_remote:
@@ -120,7 +124,11 @@ class Catalogue:
             for name, listing in local.items():
                 if not (configs[name].model or self._preferred_model):
                     await listing.update(patient=wait and not listing.error)
-                if name in self.listings and self.default_model(name):
+                if (
+                    name in self.listings
+                    and (model := self.default_model(name))
+                    and f"{name}/{model}" != QUOTE.id
+                ):
                     return name
         # Whoever has used a local model is not moved to a hosted one on the day that it is down.
         if self._had_local or self._config.offline or not all(listing.checked for listing in local.values()):
@@ -157,7 +165,7 @@ class Catalogue:
         for name, config in self.saved.settings().items():
             same = name in before and name != afresh and before[name].provider.config == config
             listings[name] = before[name] if same else ModelListing(_KINDS[config.kind](name, config))
-        self.listings = {**listings, QUOTE.provider: before[QUOTE.provider]}
+        self.listings = listings
         self._retired += [listing for listing in before.values() if listing not in self.listings.values()]
 
     async def _awaited_default_model(self, provider_name: str) -> str:

@@ -42,6 +42,8 @@ class ModelListing:
     async def _fetch(self) -> None:
         config = self.provider.config
         max_age = REMOTE_MAX_AGE if config and config.is_remote and config.kind != "ollama" else LOCAL_MAX_AGE
+        if config and config.kind == "builtin":
+            max_age = 0  # a look at one folder
         try:
             self.models, self.error = await self.provider.models(), None
         except SmithError as error:

@@ -4,33 +4,36 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 import orjson
 
 from agent_smith.config import ProviderConfig
+from agent_smith.config.addresses import host_of, is_loopback
 from agent_smith.errors import InvalidRequestError, NotFoundError, ProviderError
 from agent_smith.messages import Image, Message, Reasoning, Text, ToolCall, ToolResult, new_call_id
-from agent_smith.providers.base import Done, FinishReason, Model, ModelEvent, Prompt, Usage
+from agent_smith.providers.base import (
+    DEFAULT_WINDOW,
+    Done,
+    FinishReason,
+    Model,
+    ModelEvent,
+    Prompt,
+    PullProgress,
+    Usage,
+)
 from agent_smith.providers.http import HttpProvider, function_tool
 
-DEFAULT_WINDOW = 8192
 _CLOUD_NAME = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
 _MAX_SCHEMA_VALUES, _MAX_SCHEMA_DEPTH = 20_000, 100
-
-
-@dataclass(frozen=True, slots=True)
-class PullProgress:
-    status: str
-    completed: int  # bytes, over all layers seen so far
-    total: int
 
 
 class Ollama(HttpProvider):
     def __init__(self, name: str, config: ProviderConfig) -> None:
         super().__init__(name, config)
+        self.may_read_ahead = is_loopback(host_of(config.base_url))
         self._shown: dict[tuple[str, str], dict[str, Any]] = {}  # by name and digest
         # A model keeps the window of its first use: any other size would make Ollama reload it.
         self._in_use: dict[str, Model] = {}

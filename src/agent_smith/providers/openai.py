@@ -146,6 +146,7 @@ class OpenAI(HttpProvider):
     async def _read(self, body: dict[str, Any]) -> AsyncGenerator[ModelEvent, None]:
         calls: dict[object, list[str]] = {}
         finish, usage = None, None
+        timings: dict[str, Any] = {}
         async with aclosing(self._chunks(body)) as batches:
             async for chunks in batches:
                 choices = [chunk["choices"][0] for chunk in chunks if chunk.get("choices")]
@@ -164,11 +165,13 @@ class OpenAI(HttpProvider):
                     filter(None, (choice.get("finish_reason") for choice in choices)), None
                 )
                 usage = next(filter(None, (chunk.get("usage") for chunk in reversed(chunks))), usage)
+                timings = (chunks and chunks[-1].get("timings")) or timings  # llama.cpp's
         if finish in (None, "error"):
             raise self.endpoint.broke_off()
         for call_id, name, arguments in calls.values():
             yield ToolCall(call_id or new_call_id(), name, arguments or "{}")
-        yield Done(_FINISH_REASONS.get(finish or "", "tool_calls" if calls else "stop"), _usage(usage))
+        reason = _FINISH_REASONS.get(finish or "", "tool_calls" if calls else "stop")
+        yield Done(reason, _usage(usage), timings.get("prompt_ms", 0) / 1000 or None)
 
     async def _chunks(self, body: dict[str, Any]) -> AsyncGenerator[list[Any], None]:
         if not self.config.stream:

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from agent_smith.config import Config, ProviderConfig
 from agent_smith.config.load import explain
+from agent_smith.config.schema import DEFAULT_URLS
 from agent_smith.errors import InvalidRequestError
 from agent_smith.store import Database
 from agent_smith.store.settings import current_setting, write_setting
@@ -18,7 +19,8 @@ _SETTING = "providers"
 
 class SavedProviders:
     def __init__(self, config: Config, database: Database) -> None:
-        self._written = config.providers
+        builtin = ProviderConfig(kind="builtin", base_url=DEFAULT_URLS["builtin"])
+        self._written = {"builtin": builtin, **config.providers}
         self._database = database
         self.reload()
 
@@ -29,13 +31,14 @@ class SavedProviders:
         self._saved: dict[str, dict[str, Any]] = current_setting(self._database, _SETTING, {})
 
     def settings(self) -> dict[str, ProviderConfig]:
-        """Every provider, the config's first."""
+        """Every provider: the config's first, and the built-in models last."""
         merged = dict(self._written)
         for name, saved in self._saved.items():
             try:
                 merged[name] = self._merged(name, saved)
             except InvalidRequestError as error:  # they amended a provider that has left the config
                 log.debug("The page's settings for %s are not used. %s", name, error)
+        merged["builtin"] = merged.pop("builtin")
         return merged
 
     def change(self, name: str, changes: dict[str, Any]) -> None:

@@ -1729,7 +1729,7 @@ export interface components {
          */
         ProviderChanges: {
             /** Kind */
-            kind?: ("ollama" | "openai" | "anthropic") | null;
+            kind?: ("ollama" | "openai" | "anthropic" | "builtin") | null;
             /** Base Url */
             base_url?: string | null;
             /** Api Key */
@@ -1765,8 +1765,11 @@ export interface components {
         ProviderState: {
             /** Name */
             name: string;
-            /** Kind */
-            kind: ("ollama" | "openai" | "anthropic") | "builtin";
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "ollama" | "openai" | "anthropic" | "builtin";
             /**
              * State
              * @enum {string}

@@ -19,16 +19,21 @@ _SMALL_WINDOW = 4096  # tokens
 async def check_providers(config: Config, database: Database) -> list[Finding]:
     catalogue = Catalogue(config, database)
     try:
-        settings = {name: s for name, listing in catalogue.listings.items() if (s := listing.provider.config)}
+        settings = {
+            name: s
+            for name, listing in catalogue.listings.items()
+            if (s := listing.provider.config) and s.kind != "builtin"
+        }
         checked = await asyncio.gather(*(_check(catalogue, *provider) for provider in settings.items()))
         default = await catalogue.default_provider(patient=False)
+        quotes = f"{default}/{catalogue.default_model(default)}" == "builtin/quote"
     finally:
         await catalogue.close()
     found = dict(zip(settings, checked, strict=True))
     # Ollama is looked for unasked. Whoever uses something else need not run it.
     if default != "ollama" and default in found and (ollama := found["ollama"][0]).level == "fault":
         found["ollama"] = [Finding("warning", ollama.subject, ollama.text)]
-    if default not in found and not config.default_provider:
+    if quotes and not config.default_provider:
         choice = Finding("fault", "default", "No model can answer, so answers only quote your documents.")
     elif config.default_provider and not catalogue.may_contact(default):
         choice = Finding(

@@ -12,8 +12,8 @@ from agent_smith.app import App
 from agent_smith.config.addresses import host_of, is_loopback
 from agent_smith.config.schema import ProviderKind
 from agent_smith.errors import InvalidRequestError
-from agent_smith.providers.base import Model
-from agent_smith.providers.ollama import Ollama, PullProgress
+from agent_smith.providers.base import Model, PullProgress
+from agent_smith.providers.ollama import Ollama
 from agent_smith.server.context import CurrentApp
 from agent_smith.server.sse import EventStream, frame
 
@@ -23,7 +23,7 @@ router = APIRouter(prefix="/api/providers")
 @dataclass(frozen=True, slots=True)
 class ProviderState:
     name: str
-    kind: ProviderKind | Literal["builtin"]
+    kind: ProviderKind
     state: Literal["ready", "checking", "unreachable", "offline"]
     error: str | None
     models: list[Model]
@@ -106,8 +106,7 @@ def _state(app: App, name: str) -> ProviderState:
     catalogue = app.catalogue
     listing, models = catalogue.listings[name], catalogue.offered(name)
     config = listing.provider.config
-    if config is None:
-        return ProviderState(name, "builtin", "ready", None, models)
+    assert config
     state: Literal["ready", "checking", "unreachable", "offline"]
     if not catalogue.may_contact(name):
         state = "offline"

@@ -1,0 +1,57 @@
+"""Chooses which of the engine's caches reads a prompt, so that each conversation keeps its own.
+
+llama.cpp's own choice takes any cache that shares a tenth of the prompt, as the system prompt often does.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os.path import commonprefix
+
+from agent_smith.messages import Message, ToolCall, ToolResult
+from agent_smith.providers.base import Prompt
+
+SLOTS = 6
+_SOON_READ_AGAIN = 120  # characters
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    opening: object = None  # what the template writes before the messages
+    history: str = ""  # up to the last question, whose evidence the next turn leaves out
+    text: str = ""
+
+    @classmethod
+    def of(cls, prompt: Prompt) -> "_Held":
+        texts = [_text(message) for message in prompt.messages]
+        asked = max((n for n, message in enumerate(prompt.messages) if message.role == "user"), default=0)
+        return cls((prompt.system, prompt.tools), "".join(texts[:asked]), "".join(texts))
+
+    def worth_to(self, new: "_Held") -> int:
+        """How much of this `new` can use; -1 when that would cost another conversation its cache."""
+        if self.opening != new.opening:
+            return -1
+        shared = len(commonprefix([self.text, new.text]))  # noqa: RUF071
+        goes_on = shared >= len(self.history) > 0
+        return shared if goes_on or len(self.text) - shared <= max(shared, _SOON_READ_AGAIN) else -1
+
+
+class Slots:
+    def __init__(self) -> None:
+        self._idle = dict.fromkeys(range(SLOTS), _Held())  # the one unused for longest comes first
+
+    @contextmanager
+    def taken_for(self, prompt: Prompt) -> Iterator[int]:
+        new = _Held.of(prompt)
+        number = max(self._idle, key=lambda slot: self._idle[slot].worth_to(new))
+        del self._idle[number]
+        try:
+            yield number
+        finally:
+            self._idle[number] = new
+
+
+def _text(message: Message) -> str:
+    calls = (part.arguments for part in message.parts if isinstance(part, ToolCall))
+    results = (part.content for part in message.parts if isinstance(part, ToolResult))
+    return "".join((message.role, message.text, *calls, *results, "\0"))
