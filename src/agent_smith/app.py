@@ -16,6 +16,7 @@ from agent_smith.agent.private_turns import PrivateTurns
 from agent_smith.config import Config
 from agent_smith.conversations.live import LiveAnswers
 from agent_smith.conversations.store import Conversations
+from agent_smith.conversations.transfer.imports import RecentImports
 from agent_smith.errors import StoreError
 from agent_smith.knowledge.collections import SHARED
 from agent_smith.knowledge.library import Library
@@ -62,6 +63,7 @@ class App:
             config, self.catalogue, self.library, gatherer, self.toolbox, reading_speed, self._recent, private
         )
         self.agent = Agent(planner, self.memories, one_shot=not serving)
+        self.imports = RecentImports(self.conversations)
         self.live = LiveAnswers(self.conversations, self.agent, can_ask=can_ask)
 
     async def __aenter__(self) -> Self:

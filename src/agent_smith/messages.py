@@ -1,6 +1,7 @@
 """What a conversation is made of, whichever front it came from and whichever provider reads it."""
 
 import json
+import re
 from dataclasses import dataclass
 from secrets import token_hex
 from typing import Any, Literal
@@ -123,10 +124,20 @@ def new_call_id() -> str:
     return f"call_{token_hex(8)}"
 
 
+# A model closes its reasoning at the start of a line, or straight after its last word or sentence.
+# A tag that a sentence leads up to, or goes on after, is one that the answer talks about.
+_END_OF_THINKING = re.compile(
+    r"(?:^|(?<=[A-Za-z0-9.!?。！？])|(?<=[.!?] ))</think>(?! +[a-z]|[.,;:)\"'”。，、])", re.MULTILINE
+)
+
+
 def split_thinking(text: str) -> tuple[str, str]:
     """Reasoning and answer, for models that close a `<think>` which their template opened."""
-    reasoning, tag, answer = text.partition("</think>")
-    quoted = reasoning.count("`") % 2 or reasoning.count("~~~") % 2 or reasoning.lstrip()[:1] in ("{", "[")
-    if not tag or quoted or "<think>" in reasoning.lstrip()[1:]:
+    if "</think>" not in text or text.strip() == "</think>" or text.lstrip()[0] in "{[":
         return "", text
-    return reasoning.strip().removeprefix("<think>").lstrip(), answer.lstrip()
+    for tag in _END_OF_THINKING.finditer(text):
+        before = text[: tag.start()].strip().removeprefix("<think>").lstrip()
+        in_code = before.count("`") % 2 or before.count("~~~") % 2
+        if not in_code and before.count("<think>") <= before.count("</think>"):
+            return before, text[tag.end() :].lstrip()
+    return "", text

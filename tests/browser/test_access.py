@@ -202,6 +202,7 @@ def test_axe_finds_no_serious_violation(serve, visit, ollama, handbook, add_fold
     audit(page.get_by_role("listbox"))
     ollama.script(Reply("", "Hmm", calls=[("shell", {"command": "echo hi"})]), f"{RICH}\n\nUse `--made-up`.")
     answer = send(page, "How long are nightly backups kept?")
+    expect(button(answer, "Allow once")).to_be_enabled()
     audit(button(answer, "Allow once"))
     button(answer, "Allow once").click()
     audit(finished(answer).locator("img"))

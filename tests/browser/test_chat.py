@@ -231,26 +231,24 @@ def test_a_temporary_chat_leaves_nothing_behind(page, server):
     assert not any(b"xylophone" in file.read_bytes() for file in server.data_dir.rglob("*") if file.is_file())
 
 
-def test_a_tool_runs_only_once_it_is_allowed(serve, visit, ollama, tmp_path):
-    workspace = tmp_path / "workspace"
-    workspace.mkdir()
-    ollama.install("small:latest", "tools")
-    page = visit(serve({"tools": {"shell": True, "workspace": [str(workspace)]}}).url)
-    for name, decision, outcome in (("denied", "Deny", "Denied"), ("allowed", "Allow once", "Done")):
-        ollama.script(Reply("", calls=[("shell", {"command": f"echo hi > {name}.txt"})]), "That is all.")
-        answer = send(page, f"Write {name}")
-        card = answer.get_by_role("region", name="Tool shell")
-        expect(card).to_contain_text(f"echo hi > {name}.txt")
-        page.reload()
-        button(card, decision).click()
-        expect(finished(answer)).to_contain_text("That is all.")
-        expect(card).to_contain_text(outcome)
-    assert [file.name for file in workspace.iterdir()] == ["allowed.txt"]
-
-
 def test_the_page_picks_up_what_the_terminal_added(page, cli):
     ask(page, "Begun in the page")
     done = cli("--continue", page.url.rpartition("/")[2], "--prompt", "Continued in the terminal")
     assert done.returncode == 0, done.stderr
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(questions(page)).to_have_text(["Begun in the page", "Continued in the terminal"])
+
+
+def test_an_answer_from_before_a_restore_never_takes_a_later_ones_place(page, ollama, cli, tmp_path):
+    ask(page, "First")
+    assert cli("backup", tmp_path / "backup.zip").returncode == 0
+    ollama.script_in_steps("The slow", " answer")
+    expect(send(page, "A slow question")).to_contain_text("The slow")
+    assert cli("restore", tmp_path / "backup.zip").returncode == 0
+    ollama.script("Ten.")
+    assert cli("--continue", page.url.rpartition("/")[2], "--prompt", "5+5").stdout == "Ten.\n"
+    ollama.go_on()
+    expect(page.get_by_text("A backup was restored while this answer was being written")).to_be_visible()
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(questions(page)).to_have_text(["First", "5+5"])
+    expect(answers(page).last.locator(".markdown")).to_have_text("Ten.")

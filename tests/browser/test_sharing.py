@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import ask, button, pick_files, sidebar, submit
+from tests.browser.driving import ask, button, choose, composer, pick_files, sidebar, submit, until
 from tests.support.team import add_folder, holding, make_key, upload
 
 
@@ -80,3 +80,61 @@ def test_the_next_key_in_the_same_browser_has_its_own_chats_and_controls(server,
         expect(button(page, name)).to_be_visible()
     expect(page.get_by_text("Shared with everyone")).to_be_visible()
     expect(sidebar(page)).not_to_contain_text("A question of mine")
+
+
+STORED = """async () => {
+    const opening = indexedDB.open("keyval-store");
+    await new Promise(done => opening.onsuccess = done);
+    const files = opening.result.transaction("keyval").objectStore("keyval").getAll();
+    await new Promise(done => files.onsuccess = done);
+    return JSON.stringify([localStorage, sessionStorage, files.result, document.title, location.hash]);
+}"""
+
+
+@pytest.mark.parametrize("ending", ["revoked", "revoked while sending", "forgotten"])
+def test_a_key_takes_its_drafts_with_it(server, operator, visit, cli, ending):
+    page = visit(server.url)
+    key = make_key(server.data_dir, "red")
+    sign_in(page, key)
+    button(page, "Conversation settings").click()
+    submit(page, "Save", {"System prompt": "A secret prompt"})
+    ask(page, "A secret title")
+    composer(page).fill("A secret draft")
+    pick_files(page, "Attach files", {"notes.txt": b"A secret file"})
+    until(page, lambda: "A secret file" in page.evaluate(STORED))
+
+    if ending == "forgotten":
+        button(page, "Settings red").click()
+        with page.expect_event("load"):
+            button(page, "Forget it").click()
+    elif ending == "revoked":
+        page.route("**/api/prepare?*", lambda route: route.abort())
+        cli("keys", "revoke", "red")
+        page.add_init_script(
+            """new MutationObserver(() => window.sawComposer ||= !!document.querySelector("textarea"))
+                .observe(document, { childList: true, subtree: true })"""
+        )
+        page.reload()
+        expect(button(page, "Unlock")).to_be_visible()
+        assert not page.evaluate("window.sawComposer")
+    else:
+        page.route("**/api/**", lambda route: route.continue_(headers={"authorization": "Bearer revoked"}))
+        composer(page).press("Enter")
+    expect(button(page, "Unlock")).to_be_visible()
+    until(page, lambda: key not in page.evaluate(STORED))
+    assert "secret" not in page.evaluate(STORED)
+    assert "#/c/" not in page.url
+
+
+def test_each_tab_keeps_its_profile_through_a_reload(page):
+    composer(page).fill("A draft of the default profile")
+    other = page.context.new_page()
+    other.goto(page.url)
+    button(other, "Settings").click()
+    choose(other, "Profile:", "New profile")
+    submit(other, "Create", {"Name": "work"})
+    for tab in (page, other, page):
+        tab.reload()
+    expect(composer(page)).to_have_value("A draft of the default profile")
+    expect(button(other, "Settings work")).to_be_visible()
+    expect(composer(other)).to_be_empty()

@@ -1,12 +1,25 @@
 """Finding, arranging, importing and exporting conversations."""
 
 import json
+import threading
 import time
 from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import answers, ask, button, choose, pick_files, questions, sidebar, submit, until
+from tests.browser.driving import (
+    answers,
+    ask,
+    button,
+    choose,
+    composer,
+    finished,
+    pick_files,
+    questions,
+    sidebar,
+    submit,
+    until,
+)
 from tests.browser.seeding import chatgpt_export, conversation, seed
 
 DAY = 86_400
@@ -114,3 +127,103 @@ def test_import_counts_honestly_and_an_export_imports_again(page):
         choose(page, "Options for From ChatGPT", "Export as markdown")
     assert download.value.suggested_filename == "From ChatGPT.md"
     assert "Hello back" in Path(download.value.path()).read_text(encoding="utf-8")
+
+
+def test_each_deletion_can_be_undone_for_a_minute_with_its_draft(server, visit):
+    titles = [f"Chat {number}" for number in range(5)]
+    seed(server.http, list(map(conversation, titles)))
+    page = visit(server.url)
+    page.clock.install()
+    sidebar(page).get_by_role("link", name="Chat 0").click()
+    expect(answers(page)).to_have_count(1)
+    composer(page).fill("Half a thought")
+    pick_files(page, "Attach files", {"notes.txt": b"Some notes"})
+    expect(button(page, "Send")).to_be_enabled()
+    notices = page.get_by_role("region", name="Notifications").get_by_role("status")
+    for title in titles:
+        choose(page, f"Options for {title}", "Delete")
+        expect(notices.first).to_contain_text(title)
+    page.clock.fast_forward(30_000)
+    expect(notices).to_have_count(5)
+    assert "Half a thought" not in page.evaluate("JSON.stringify(localStorage)")
+
+    button(notices.filter(has_text="Chat 0"), "Undo").click()
+    sidebar(page).get_by_role("link", name="Chat 0").click()
+    expect(composer(page)).to_have_value("Half a thought")
+    expect(page.get_by_text("notes.txt")).to_be_visible()
+    page.clock.fast_forward(30_000)
+    expect(notices).to_have_count(0)
+
+
+def test_search_goes_on_to_its_last_result(server, visit):
+    seed(server.http, [conversation(f"Heron {number}", at=1_710_500_000 - number) for number in range(230)])
+    page = visit(server.url)
+    button(page, "Search").click()
+    page.get_by_role("combobox").fill("heron")
+    options = page.get_by_role("option")
+    for count in (100, 200):
+        expect(options).to_have_count(count)
+        options.last.scroll_into_view_if_needed()
+    expect(options).to_have_count(230)
+    expect(options.last).to_contain_text("Heron 229")
+    expect(page.get_by_text("Finding more")).to_have_count(0)
+
+
+def test_looking_at_a_hit_on_another_branch_changes_nothing(page, server, ollama):
+    ollama.script("A kingfisher.", "A heron.")
+    answer = ask(page, "Name a bird")
+    button(answer, "Regenerate").click()
+    expect(answer).to_contain_text("A heron.")
+    finished(answer)
+    address = f"/api/conversations/{page.url.rpartition('/')[2]}"
+    page.keyboard.press("Control+k")
+    page.get_by_role("combobox").fill("kingfisher")
+    page.get_by_role("option").filter(has_text="kingfisher").click()
+    expect(answer).to_contain_text("A kingfisher.")
+    page.reload()
+    page.get_by_role("link", name="Back to the current one").click()
+    expect(answer).to_contain_text("A heron.")
+    assert server.http.get(address).json()["leaf_id"] == 3
+
+
+def test_an_import_outlives_its_dialog_and_a_reload(page, server, monkeypatch):
+    go_on, add_tree = threading.Event(), server.app.conversations.add_tree
+    monkeypatch.setattr(
+        server.app.conversations, "add_tree", lambda *given: go_on.wait(60) and add_tree(*given)
+    )
+    notices = page.get_by_role("region", name="Notifications")
+    button(page, "Settings").click()
+    with page.expect_response(lambda reply: "/api/imports/" in reply.url and reply.json()):
+        pick_files(page, "Import", {"chats.json": chatgpt_export([conversation("Slow"), {"id": 1}])})
+    button(page, "Close").click()
+    expect(notices).to_contain_text("Importing chats.json…")
+    page.reload()
+    expect(notices).to_contain_text("Importing chats.json…")
+    go_on.set()
+    expect(notices).to_contain_text("Imported 1 conversation. 2 messages in all. Could not be read: 1.")
+    expect(sidebar(page)).to_contain_text("Slow")
+    button(page, "Settings").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Conversation 2: It is not a conversation")
+    button(page, "Close").click()
+    expect(notices).to_be_empty()
+
+
+def test_an_import_that_fails_or_is_cut_off_says_so_with_settings_closed(page):
+    held, warnings = [], []
+    page.route("**/api/conversations/import?*", lambda route: held.append(route))
+    page.on("dialog", lambda warning: (warnings.append(warning.type), warning.accept()))
+    notices = page.get_by_role("region", name="Notifications")
+
+    def begin(name):
+        button(page, "Settings").click()
+        pick_files(page, "Import", {name: b"not an export"})
+        button(page, "Close").click()
+        until(page, lambda: held)
+        return held.pop()
+
+    begin("notes.json").continue_()
+    expect(notices).to_contain_text("The import of notes.json failed.")
+    begin("large.zip")
+    page.reload()
+    expect(notices).to_contain_text("The import of large.zip failed. It was cut off.")
+    assert warnings == ["beforeunload"]

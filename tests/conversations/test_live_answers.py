@@ -5,7 +5,12 @@ from contextlib import suppress
 from types import SimpleNamespace
 
 import httpx2
+import pytest
 
+from agent_smith.conversations.records import Conversation, SavedMessage
+from agent_smith.messages import Text, ToolCall, ToolResult
+from agent_smith.store.backup import back_up
+from agent_smith.store.restore import restore
 from tests.support.loopback import closed_port_url, eventually
 from tests.support.ollama import Reply
 from tests.support.page_client import Chat, text_of, until
@@ -104,3 +109,69 @@ def test_a_server_that_is_killed_leaves_the_text_so_far_marked_interrupted(serve
     answer = chat.finish(2)
     assert (answer["status"], text_of(answer)) == ("interrupted", "Once")
     assert chat.regenerate(2)["status"] == "complete"
+
+
+def test_a_restore_ends_the_answer_that_it_took_away(server, ollama, tmp_path):
+    chat = Chat(server)
+    chat.ask("First")
+    back_up(server.data_dir, tmp_path / "backup.zip")
+    ollama.script(ENDLESS, "Ten.")
+    slow = chat.send("Tell a story")
+    with chat.following(slow) as events:
+        until(events, "text")
+        restore(server.data_dir, tmp_path / "backup.zip")
+        again = chat.ask("5+5", parent=2)
+        assert "backup was restored" in until(events, "ended")["message"]["answer"]["error"]["message"]
+    assert again["id"] == slow
+    assert [text_of(message) for message in chat.load()["messages"][2:]] == ["5+5", "Ten."]
+    assert server.app.conversations.search("default", "Once") == []
+
+
+@pytest.mark.parametrize(
+    ("written", "reasoning", "answer"),
+    [
+        ("Plan.\n</think>\n\nAnswer", "Plan.", "Answer"),
+        ("好的。</think>答案", "好的。", "答案"),
+        ("</think>\n\nAnswer", "", "Answer"),
+        ("They ask what </think> is.\n</think>\nA tag.", "They ask what </think> is.", "A tag."),
+        ("It ends its reasoning with the tag </think> and then answers.", "", None),
+        ("It ends with </think>\nThen it answers.", "", None),
+        ('The tag "</think>" or **</think>** ends it.', "", None),
+        ("It is simple. </think> ends it.", "", None),
+        ("模型用</think>结束推理。", "", None),
+        ("Like this:\n\n<think>\nplan\n</think>\nanswer", "", None),
+        ("</think>", "", None),
+    ],
+)
+def test_only_a_tag_that_closes_reasoning_splits_an_answer(server, ollama, written, reasoning, answer):
+    chat = Chat(server)
+    followed = threading.Event()
+    ollama.script(Reply(list(written), gate=followed), "Next.")
+    with chat.following(chat.send("Hello")) as stream:
+        followed.set()
+        *events, ended = stream
+    parts = {part["type"]: part["text"] for part in ended["message"]["parts"]}
+    assert (parts.get("reasoning", ""), parts["text"]) == (reasoning, answer or written)
+    found = [event["reasoning"] for event in events if event["type"] == "reasoning_found"]
+    assert found == ([reasoning] if answer else [])
+    chat.ask("Go on")
+    assert ollama.chats[-1]["messages"][-2]["content"] == (answer or written)
+
+
+def test_calls_that_overlapped_or_were_cut_off_are_replayed_each_with_a_result(serve, ollama, tmp_path):
+    ollama.install("small:latest", "tools")
+    server = serve({"tools": {"shell": True, "workspace": [str(tmp_path)]}})
+    a, b, c = (ToolCall(name, "shell", "{}") for name in "abc")
+    result_a, result_c = (ToolResult(name, "shell", "{}", f"output {name}") for name in "ac")
+    messages = (
+        SavedMessage(1, None, "user", (Text("Run three"),), 1),
+        SavedMessage(2, 1, "assistant", (a, b, result_a, c, result_c), 1, "interrupted"),
+    )
+    server.app.conversations.add_tree("default", Conversation("", "Three", False, 1, 1, "test:1", messages))
+    chat = Chat(server)
+    chat.path = f"/api/conversations/{server.app.conversations.latest('default').id}"
+    chat.ask("What happened?")
+    asked, *results = ollama.chats[-1]["messages"][-5:-1]
+    assert len(asked["tool_calls"]) == 3
+    for sent, expected in zip(results, ["output a", "may have had some", "output c"], strict=True):
+        assert expected in sent["content"]

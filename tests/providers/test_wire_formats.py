@@ -149,6 +149,7 @@ def test_a_client_that_leaves_cancels_the_model(start, upstream, stream, reply):
         (["plan</th", "ink>Answer"], "plan", "Answer"),
         (["```\n<think>x</think>\n```"], None, "```\n<think>x</think>\n```"),
         (['{"tag": "</think>"}'], None, '{"tag": "</think>"}'),
+        (["It ends with the tag </think> and answers."], None, "It ends with the tag </think> and answers."),
         (["<", "div>"], None, "<div>"),
     ],
 )

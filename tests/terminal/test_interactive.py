@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 
 import pytest
 
@@ -13,12 +14,21 @@ UP = "\x1b[A"
 
 
 @pytest.fixture
-def terminal(command):
+def config():
+    return None
+
+
+@pytest.fixture
+def terminal(command, config, ollama, tmp_path):
     import pexpect
 
-    program, *arguments = command()
+    if config:
+        ollama.install("small:latest", "tools")
+    program, *arguments = command(config=config)
     environment = {**os.environ, "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
-    with pexpect.spawn(program, arguments, env=environment, encoding="utf-8", timeout=60) as child:
+    with pexpect.spawn(
+        program, arguments, cwd=tmp_path, env=environment, encoding="utf-8", timeout=60
+    ) as child:
         child.expect("Ctrl-D to leave")
         yield child
 
@@ -67,3 +77,28 @@ def test_ctrl_c_stops_the_answer_history_recalls_and_ctrl_d_leaves(terminal, oll
     terminal.sendeof()
     terminal.read()
     assert terminal.wait() == 0
+
+
+def test_a_think_tag_that_the_answer_talks_about_stays_in_it(terminal, ollama):
+    ollama.script(Reply(["Reasoning ends with\n", "</think>", " and then TheEnd"], gap=0.02))
+    enter(terminal, "hello")
+    terminal.expect("TheEnd")
+    assert "\x1b[2;3m" not in terminal.before
+    assert "</think> and then" in terminal.before
+
+
+@pytest.mark.parametrize("config", [{"tools": {"shell": True, "workspace": ["."]}}])
+def test_a_yes_typed_ahead_approves_nothing(terminal, ollama, tmp_path):
+    typed = threading.Event()
+    calls = [("shell", {"command": f"echo hi > {name}.txt"}) for name in ("ahead", "seen", "twice")]
+    ollama.script(Reply("Let me see.", calls=calls, gate=typed), "TheEnd")
+    enter(terminal, "hello\ry")
+    terminal.expect("Let")
+    terminal.send("y\ry")
+    typed.set()
+    for reply in ("\r", "y\ry\r", "n\r"):
+        terminal.expect("The model asks")
+        terminal.expect("Allow once")
+        terminal.send(reply)
+    terminal.expect("TheEnd")
+    assert [file.name for file in tmp_path.glob("*.txt")] == ["seen.txt"]

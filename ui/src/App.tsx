@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect } from "react";
 import { useLocked } from "./api/client";
-import { useStatus } from "./api/queries";
+import { useStatusQuery } from "./api/queries";
 import { Chat } from "./chat/Chat";
 import { focusComposer } from "./chat/Composer";
 import { Toasts } from "./components/Toasts";
@@ -12,6 +12,7 @@ import { navigate, useRoute } from "./lib/route";
 import { MemoryScreen } from "./memory/MemoryScreen";
 import { ModelsScreen } from "./models/ModelsScreen";
 import { SettingsDialog } from "./settings/SettingsDialog";
+import { ImportNotice } from "./settings/Transfer";
 import { Unlock } from "./settings/Unlock";
 import { SearchDialog } from "./sidebar/SearchDialog";
 import { Sidebar } from "./sidebar/Sidebar";
@@ -42,14 +43,17 @@ export function App() {
     document.documentElement.dataset.theme = theme;
   }, [theme]);
   // The server may have bound this browser's key to a profile since it signed in.
-  const bound = useStatus()?.profile;
+  const { data: status, error } = useStatusQuery();
+  const bound = status?.profile;
   useEffect(() => {
-    if (bound && bound !== profile) usePreferences.setState({ profile: bound, unsent: undefined });
+    if (bound && bound !== profile) usePreferences.setState({ profile: bound });
   }, [bound, profile]);
   useEvent("keydown", shortcut);
   useEvent("storage", followAccessKey);
 
   if (locked) return <Unlock />;
+  // What this browser holds, such as a draft, is shown only once the server has said whose it is.
+  if (!(status || error) || (bound && bound !== profile)) return null;
   return (
     <div className="flex h-dvh overflow-hidden">
       <button
@@ -65,7 +69,7 @@ export function App() {
       </main>
       {dialog === "search" && <SearchDialog onClose={() => showDialog()} />}
       {dialog === "settings" && <SettingsDialog onClose={() => showDialog()} />}
-      <Toasts />
+      <Toasts>{dialog !== "settings" && <ImportNotice />}</Toasts>
     </div>
   );
 }

@@ -16,10 +16,11 @@ from rich.console import Console
 from agent_smith.agent.events import Approval
 from agent_smith.app import App
 from agent_smith.cli import report
+from agent_smith.cli.confirm import ask_afresh
 from agent_smith.cli.markdown import REASONING_STYLE, Rendered, StreamedMarkdown
 from agent_smith.cli.output import printable
 from agent_smith.cli.session import HELP, Session
-from agent_smith.conversations.events import Ended
+from agent_smith.conversations.events import Ended, ReasoningFound
 from agent_smith.conversations.records import UserPart
 from agent_smith.errors import SmithError
 from agent_smith.memory.commands import COMMANDS as MEMORY_COMMANDS
@@ -96,6 +97,8 @@ class Terminal:
         try:
             with self._interrupt_stops_the_answer():
                 async for event in self._session.ask(parts):
+                    if isinstance(event, ReasoningFound):
+                        markdown.redraw_as_reasoning(event.reasoning)
                     if not isinstance(event, Text | Reasoning | Approval | ToolResult | Ended):
                         continue
                     waiting.stop()
@@ -135,7 +138,7 @@ class Terminal:
         self._console.print(f"The model asks to use {approval.name}:", style="yellow")
         self._console.print(approval.detail, style="bold", soft_wrap=True)
         try:
-            reply = await PromptSession[str]("Allow once? [y/N] ").prompt_async(handle_sigint=False)
+            reply = await ask_afresh("Allow once? [y/N] ")
         except (KeyboardInterrupt, EOFError):
             await self._session.stop()
         else:

@@ -13,7 +13,6 @@ from rich.markdown import Markdown
 from rich.segment import ControlType, Segment, SegmentLines
 
 from agent_smith.cli.output import printable
-from agent_smith.messages import split_thinking
 
 REASONING_STYLE = "dim italic"
 _ERASE_LINE_ABOVE = Control((ControlType.CURSOR_UP, 1), (ControlType.ERASE_IN_LINE, 2))
@@ -34,8 +33,6 @@ class StreamedMarkdown:
 
     def add(self, text: str) -> None:
         self._tail += printable(text)
-        if "</think>" in self._tail[-len(text) - 7 :]:
-            self._redraw_as_reasoning()
         if self._live is None:
             # Rich's own redrawing runs in a thread, which races with printing and leaves stale lines.
             self._live = Live(self, console=self._console, auto_refresh=False, transient=True)
@@ -59,12 +56,9 @@ class StreamedMarkdown:
         if tail.strip():
             self._console.print(Rendered(tail))
 
-    def _redraw_as_reasoning(self) -> None:
-        """Some templates open `<think>` in the prompt, so only its end shows that the text was reasoning."""
-        console, printed, text = self._console, self._printed, "".join([*self._printed, self._tail])
-        reasoning, answer = split_thinking(text)
-        if answer == text:
-            return
+    def redraw_as_reasoning(self, reasoning: str) -> None:
+        """Puts this in the place of all that was added since the last `finish`."""
+        console, printed, reasoning = self._console, self._printed, printable(reasoning)
         self._tail = ""
         self.finish()
         height = sum(len(console.render_lines(Rendered(block), pad=False)) + 1 for block in printed)
@@ -76,7 +70,6 @@ class StreamedMarkdown:
             )
         if reasoning:
             console.print(reasoning + "\n", style=REASONING_STYLE, soft_wrap=True)
-        self._tail = answer
 
     def _draw(self, live: Live) -> None:
         """A long block is redrawn less often, so that drawing takes little time from a local model."""

@@ -19,6 +19,14 @@ class Decided:
 
 
 @dataclass(frozen=True, slots=True)
+class ReasoningFound:
+    """The latest run of text has turned out to be reasoning, with its closing tag. This takes its place."""
+
+    reasoning: str
+    type: Literal["reasoning_found"] = "reasoning_found"
+
+
+@dataclass(frozen=True, slots=True)
 class Ended:
     """Always the last event, also after a failure or a stop. `message` is the answer as it was saved."""
 
@@ -26,4 +34,15 @@ class Ended:
     type: Literal["ended"] = "ended"
 
 
-LiveEvent = Started | Text | Reasoning | Notice | ToolStarted | ToolResult | Approval | Decided | Ended
+LiveEvent = (
+    Started
+    | Text
+    | Reasoning
+    | Notice
+    | ToolStarted
+    | ToolResult
+    | Approval
+    | Decided
+    | ReasoningFound
+    | Ended
+)

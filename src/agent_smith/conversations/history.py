@@ -1,12 +1,14 @@
 """A saved branch as the request for a turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from agent_smith.agent.events import TurnRequest
 from agent_smith.conversations.receipts import FORGOTTEN
 from agent_smith.conversations.records import ConversationSettings, SavedMessage
-from agent_smith.messages import Message
+from agent_smith.messages import Message, Part, ToolCall, ToolResult
 from agent_smith.providers.base import Options, Sampling
+
+_NO_RESULT = "The answer ended before this call gave a result. It may have had some or all of its effect."
 
 
 def turn_request(
@@ -28,7 +30,34 @@ def _replayed(saved: SavedMessage) -> Message:
     sources = saved.answer.grounding.sources if saved.answer else ()
     return Message(
         saved.role,
-        saved.parts,
+        tuple(_in_rounds(saved.parts)),
         tuple(source for source in sources if source.text != FORGOTTEN),
         private=saved.role == "user" and saved.private is not False,
     )
+
+
+def _in_rounds(parts: Sequence[Part]) -> Iterator[Part]:
+    """Results are saved as they come. Providers want calls that overlap together, then a result for each."""
+    calls: list[ToolCall] = []
+    results: dict[str, ToolResult] = {}
+    for part in parts:
+        if isinstance(part, ToolResult) and any(call.id == part.tool_call_id for call in calls):
+            results[part.tool_call_id] = part
+        else:
+            if isinstance(part, ToolCall):
+                calls.append(part)
+            else:
+                yield from _results_of(calls, results)
+                calls, results = [], {}
+            yield part
+        if len(results) == len(calls):
+            yield from _results_of(calls, results)
+            calls, results = [], {}
+    yield from _results_of(calls, results)
+
+
+def _results_of(calls: Sequence[ToolCall], results: dict[str, ToolResult]) -> Iterator[ToolResult]:
+    for call in calls:
+        yield results.get(call.id) or ToolResult(
+            call.id, call.name, call.arguments, _NO_RESULT, is_error=True
+        )

@@ -80,6 +80,7 @@ class LiveAnswers:
 
     async def open(self, profile: str, conversation_id: str) -> Conversation:
         """The saved conversation, with the answer under way marked `streaming`."""
+        await self._halt_if_replaced(profile, conversation_id)
         running = self._runs.get((profile, conversation_id))
         saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
         running = running or self._runs.get((profile, conversation_id))
@@ -159,9 +160,18 @@ class LiveAnswers:
             run.halt(status)
             await asyncio.shield(task)
 
+    async def _halt_if_replaced(self, profile: str, conversation_id: str) -> None:
+        """Ends an answer whose message a restored backup has taken away."""
+        if running := self._runs.get((profile, conversation_id)):
+            run, task = running
+            if not await asyncio.to_thread(self._conversations.holds, conversation_id, run.empty_answer):
+                run.halt("failed")
+                await asyncio.shield(task)
+
     async def _begin(
         self, profile: str, conversation_id: str, ask: Callable[[], Exchange], caller: Caller
     ) -> Exchange:
+        await self._halt_if_replaced(profile, conversation_id)
         async with self._starting:
             if (profile, conversation_id) in self._runs:
                 raise ConflictError("This conversation is still being answered. Wait, or stop that answer.")

@@ -7,11 +7,13 @@ from itertools import groupby
 
 from agent_smith.access import Caller
 from agent_smith.agent.events import Approval, Finished, Receipt, Started, ToolStarted
-from agent_smith.conversations.events import Decided, Ended, LiveEvent
+from agent_smith.conversations.events import Decided, Ended, LiveEvent, ReasoningFound
 from agent_smith.conversations.records import AnswerDetails, Failure, SavedMessage, Status
 from agent_smith.errors import ConflictError
-from agent_smith.messages import Part, Reasoning, Text, ToolResult, split_thinking
+from agent_smith.messages import Part, Reasoning, Text, ToolCall, ToolResult, split_thinking
 from agent_smith.providers.base import Notice
+
+NOT_RUN = "Not run: the answer ended before the user allowed this."
 
 
 class RunningAnswer:
@@ -22,13 +24,27 @@ class RunningAnswer:
         self.finished: Finished | None = None
         self.receipt: Receipt | None = None
         self.halted: asyncio.Future[Status] = asyncio.get_running_loop().create_future()
-        self._empty_answer = empty_answer
+        self.empty_answer = empty_answer
+        self._latest_text: str | None = ""  # None once its reasoning has been found
         self._grew = asyncio.Event()
         self._approvals: dict[str, asyncio.Future[bool]] = {}
 
     def add(self, event: LiveEvent) -> None:
-        self.events.append(event)
+        if isinstance(event, Reasoning | ToolStarted):
+            self._latest_text = ""
+        self.events += self._marking_reasoning(event) if isinstance(event, Text) else [event]
         self._grew.set()
+
+    def _marking_reasoning(self, piece: Text) -> list[LiveEvent]:
+        """Waits for the answer's first word, which tells a closing tag from one that is talked about."""
+        if self._latest_text is None:
+            return [piece]
+        self._latest_text += piece.text
+        reasoning, answer = split_thinking(self._latest_text)
+        if answer in ("", self._latest_text):
+            return [piece]
+        self._latest_text = None
+        return [Text(piece.text.removesuffix(answer)), ReasoningFound(reasoning), Text(answer)]
 
     def halt(self, status: Status) -> None:
         if not self.halted.done():
@@ -65,7 +81,7 @@ class RunningAnswer:
     def message(self, status: Status = "streaming", error: Failure | None = None) -> SavedMessage:
         parts: list[Part] = []
         answer = AnswerDetails(error=error)
-        for event in _joined(self.events):
+        for event in _joined([event for event in self.events if not isinstance(event, ReasoningFound)]):
             match event:
                 case Started(model, grounding):
                     answer = replace(answer, model=model, grounding=grounding)
@@ -75,6 +91,9 @@ class RunningAnswer:
                     parts.append(call)
                 case Text() | Reasoning() | ToolResult():
                     parts.append(event)
+        if status != "streaming":
+            unanswered = [part for part in parts if isinstance(part, ToolCall) and part.id in self._approvals]
+            parts += [ToolResult(c.id, c.name, c.arguments, NOT_RUN, is_error=True) for c in unanswered]
         answer = replace(answer, has_receipt=self.receipt is not None)
         if end := self.finished:
             answer = replace(
@@ -85,17 +104,24 @@ class RunningAnswer:
                 window_used=end.window_used,
                 check=end.check,
             )
-        # Some templates open `<think>` in the prompt, so only its end shows that the text was reasoning.
-        if parts and isinstance(parts[0], Text) and (split := split_thinking(parts[0].text))[0]:
-            parts[:1] = Reasoning(split[0]), Text(split[1])
+        apart = [piece for part in parts for piece in _thinking_apart(part)]
+        if apart != parts:
             answer = replace(answer, check=None)  # its offsets count the reasoning too
-        return replace(self._empty_answer, parts=tuple(parts), status=status, answer=answer)
+        return replace(self.empty_answer, parts=tuple(apart), status=status, answer=answer)
 
 
 def not_waiting() -> ConflictError:
     return ConflictError(
         "That tool call is not waiting for approval. It was decided, or the answer has ended."
     )
+
+
+def _thinking_apart(part: Part) -> list[Part]:
+    """Some templates open `<think>` in the prompt, so only its end shows that the text was reasoning."""
+    if not isinstance(part, Text):
+        return [part]
+    reasoning, answer = split_thinking(part.text)
+    return [Reasoning(reasoning), Text(answer)] if reasoning else [Text(answer)]
 
 
 def _joined(events: Sequence[LiveEvent]) -> Iterator[LiveEvent]:

@@ -23,7 +23,7 @@ from agent_smith.conversations.records import (
 from agent_smith.conversations.rows import AnyRow, add_messages, dump, read_message, summary_of
 from agent_smith.conversations.scratch import Scratch
 from agent_smith.conversations.titles import UNTITLED, one_line, title_for
-from agent_smith.errors import InvalidRequestError, NotFoundError
+from agent_smith.errors import ConflictError, InvalidRequestError, NotFoundError
 from agent_smith.store import Database
 from agent_smith.store.tables.conversations import conversations, messages
 
@@ -109,7 +109,7 @@ class Conversations:
             f"{last.pinned:d}_{last.updated_at!r}_{last.number}" if last else None,
         )
 
-    def search(self, profile: str, text: str, limit: int = 30) -> list[ConversationHit]:
+    def search(self, profile: str, text: str, limit: int = 30, offset: int = 0) -> list[ConversationHit]:
         """Matches in the title first, then those within one message, then the rest; each newest first."""
         query, number = search.Query(text), conversations.c.number
         if not query.phrases:
@@ -121,9 +121,10 @@ class Conversations:
             number.not_in(query.conversations_with_all_in_title()),
             number.not_in(query.conversations_with_all_in_one_text()),
             conversations.c.updated_at.desc(),
+            number.desc(),
         )
         with self._database.read() as connection:
-            found = connection.execute(matching.limit(limit)).all()
+            found = connection.execute(matching.limit(limit).offset(offset)).all()
             best = query.snippets(connection, [row.number for row in found])
         return [
             ConversationHit(summary_of(row), best[row.number][0] or None, best[row.number][1])
@@ -223,9 +224,18 @@ class Conversations:
         self, profile: str, conversation_id: str, message: SavedMessage, receipt: Receipt | None = None
     ) -> SavedMessage:
         with self._home(conversation_id).write() as connection:
+            if not _holds(connection, conversation_id, message):
+                raise ConflictError(
+                    "A backup was restored while this answer was being written, so it is not saved. "
+                    "Open the conversation again, and ask again."
+                )
             row = rows.find(connection, profile, conversation_id)
             _settle_defaults(connection, row, message)
             return receipts.write_answer(connection, row.number, message, receipt)
+
+    def holds(self, conversation_id: str, message: SavedMessage) -> bool:
+        with self._home(conversation_id).read() as connection:
+            return _holds(connection, conversation_id, message)
 
     def message(self, profile: str, conversation_id: str, message_id: int) -> SavedMessage:
         with self._home(conversation_id).read() as connection:
@@ -264,6 +274,17 @@ def _after(cursor: str) -> ColumnElement[bool]:
     except ValueError:
         raise InvalidRequestError("Pass the `next_cursor` of the page before.", param="cursor") from None
     return tuple_(*_LIST_ORDER) < (bool(pinned), updated_at, number)
+
+
+def _holds(connection: Connection, conversation_id: str, message: SavedMessage) -> bool:
+    """After a restore an id may be free again, or another message's. Their times tell them apart."""
+    same = (
+        select(messages.c.id)
+        .filter_by(id=message.id, created_at=message.created_at)
+        .join(conversations)
+        .where(conversations.c.id == conversation_id)
+    )
+    return connection.scalar(same) is not None
 
 
 def _next_id(connection: Connection, row: AnyRow) -> int:

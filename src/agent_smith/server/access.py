@@ -32,6 +32,7 @@ MEMBER_ROUTES = {
             "/api/providers",
             "/api/profiles",
             "/api/export",
+            "/api/imports/{import_id}",
             "/api/conversations",
             "/api/conversations/search",
             _CONVERSATION,

@@ -2,7 +2,8 @@
 import useSWR from "swr";
 import { api, dataOf } from "./client";
 
-export const useStatus = () => useSWR("status", () => dataOf(api.GET("/api/status"))).data;
+export const useStatusQuery = () => useSWR("status", () => dataOf(api.GET("/api/status")));
+export const useStatus = () => useStatusQuery().data;
 
 /** False until the server has said so, so that a member never glimpses what it would refuse. */
 export const useIsOperator = () => useStatus()?.operator ?? false;

@@ -788,6 +788,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/imports/{import_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Follow Import
+         * @description Null for an import whose file has not arrived, or that began before the server did.
+         */
+        get: operations["follow_import_api_imports__import_id__get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/export": {
         parameters: {
             query?: never;
@@ -864,7 +884,7 @@ export interface components {
          * AnswerEvent
          * @description The data of one server-sent event.
          */
-        AnswerEvent: components["schemas"]["Started"] | components["schemas"]["Text-Output"] | components["schemas"]["Reasoning"] | components["schemas"]["Notice"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolResult"] | components["schemas"]["Approval"] | components["schemas"]["Decided"] | components["schemas"]["Ended"];
+        AnswerEvent: components["schemas"]["Started"] | components["schemas"]["Text-Output"] | components["schemas"]["Reasoning"] | components["schemas"]["Notice"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolResult"] | components["schemas"]["Approval"] | components["schemas"]["Decided"] | components["schemas"]["ReasoningFound"] | components["schemas"]["Ended"];
         /**
          * Approval
          * @description A tool call that waits for the user's yes. `detail` is the exact command or URL.
@@ -1148,6 +1168,8 @@ export interface components {
         ConversationHits: {
             /** Hits */
             hits: components["schemas"]["ConversationHit"][];
+            /** Next Offset */
+            next_offset: number | null;
         };
         /** ConversationPage */
         ConversationPage: {
@@ -1465,6 +1487,14 @@ export interface components {
         ImageUrl: {
             /** Url */
             url: string;
+        };
+        /** ImportProgress */
+        ImportProgress: {
+            /** Read */
+            read: number;
+            report: components["schemas"]["ImportReport"] | null;
+            /** Error */
+            error: string | null;
         };
         /**
          * ImportReport
@@ -1854,6 +1884,19 @@ export interface components {
              * @enum {string}
              */
             type: "reasoning";
+        };
+        /**
+         * ReasoningFound
+         * @description The latest run of text has turned out to be reasoning, with its closing tag. This takes its place.
+         */
+        ReasoningFound: {
+            /** Reasoning */
+            reasoning: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "reasoning_found";
         };
         /** Receipt */
         Receipt: {
@@ -2589,6 +2632,7 @@ export interface operations {
             query: {
                 q: string;
                 limit?: number;
+                offset?: number;
                 profile_id?: string;
             };
             header?: never;
@@ -3780,6 +3824,7 @@ export interface operations {
     import_export_file_api_conversations_import_post: {
         parameters: {
             query?: {
+                import_id?: string;
                 profile_id?: string;
             };
             header?: never;
@@ -3799,6 +3844,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ImportReport"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    follow_import_api_imports__import_id__get: {
+        parameters: {
+            query?: {
+                profile_id?: string;
+            };
+            header?: never;
+            path: {
+                import_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportProgress"] | null;
                 };
             };
             /** @description Validation Error */

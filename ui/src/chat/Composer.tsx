@@ -89,7 +89,7 @@ export function Composer() {
       else stop();
     } else if (isSendKey(event)) {
       event.preventDefault();
-      submit();
+      if (!event.repeat) submit(); // a key held down on a button comes here with the focus
     }
   }
 

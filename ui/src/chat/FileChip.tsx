@@ -1,8 +1,8 @@
 import { FileText, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { IconButton } from "../components/IconButton";
-import type { FilePart } from "./draft";
 import { openPanel } from "./panel";
+import type { FilePart } from "./tree";
 
 interface RemovableProps {
   name: string;

@@ -5,11 +5,11 @@ import { GrowingTextarea } from "../components/GrowingTextarea";
 import { IconButton } from "../components/IconButton";
 import { isSendKey } from "../lib/keyboard";
 import { focusComposer } from "./Composer";
-import { type FilePart, partsOf } from "./draft";
+import { partsOf } from "./draft";
 import { FileChip } from "./FileChip";
 import { Branches, type MessageProps, RememberButton } from "./MessageActions";
 import { send } from "./session";
-import { type Message, textOf } from "./tree";
+import { type FilePart, type Message, textOf } from "./tree";
 
 const filesOf = (message: Message) =>
   message.parts.filter((part) => part.type === "image" || part.type === "attachment");

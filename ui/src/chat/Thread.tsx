@@ -1,9 +1,10 @@
 import { ArrowDown } from "lucide-react";
 import { startTransition, useEffect, useMemo, useState } from "react";
 import { IconButton } from "../components/IconButton";
+import { href } from "../lib/route";
 import { Answer } from "./Answer";
 import { Question } from "./Question";
-import { showBranch, useSession } from "./session";
+import { lookAt, useSession } from "./session";
 import { childrenByParent, pathTo } from "./tree";
 import { useFollow } from "./useFollow";
 
@@ -13,6 +14,7 @@ const BATCH = 6;
 export function Thread({ soughtId }: { soughtId?: number }) {
   const messages = useSession((session) => session.messages);
   const leafId = useSession((session) => session.leafId);
+  const offCurrent = useSession((session) => session.currentLeafId !== undefined);
   const sending = useSession((session) => session.sending);
   const branch = useMemo(() => pathTo(messages, leafId), [messages, leafId]);
   const children = useMemo(() => childrenByParent(messages), [messages]);
@@ -28,9 +30,7 @@ export function Thread({ soughtId }: { soughtId?: number }) {
     if (sending) follow();
   }, [sending, follow]);
 
-  useEffect(() => {
-    if (soughtId) showBranch(soughtId);
-  }, [soughtId]);
+  useEffect(() => lookAt(soughtId), [soughtId]);
 
   const soughtIsDrawn = !hidden && branch.some(({ id }) => id === soughtId);
   useEffect(() => {
@@ -61,6 +61,14 @@ export function Thread({ soughtId }: { soughtId?: number }) {
           })}
         </div>
       </div>
+      {offCurrent && (
+        <p className="floating absolute top-1 left-1/2 z-10 w-max max-w-[95%] -translate-x-1/2 px-4 py-2 text-[13px]">
+          This is another version of the conversation.{" "}
+          <a className="link font-medium" href={href("c", useSession.getState().id ?? "")}>
+            Back to the current one
+          </a>
+        </p>
+      )}
       {away && (
         <IconButton
           icon={ArrowDown}

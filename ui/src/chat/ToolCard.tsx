@@ -1,6 +1,7 @@
 import { Wrench } from "lucide-react";
 import type { Schemas } from "../api/client";
 import { Disclosure } from "../components/Disclosure";
+import { GuardedButton } from "../components/GuardedButton";
 import { ScrollBox } from "../components/ScrollBox";
 import { focusComposer } from "./Composer";
 import type { Live } from "./live";
@@ -12,14 +13,18 @@ interface Props {
   live: Live | null;
 }
 
-const DENIAL = "The user did not allow this.";
+/** Results that the server writes for a call that never ran. */
+const NOT_RUN = new Map([
+  ["The user did not allow this.", "Denied"],
+  ["Not run: the answer ended before the user allowed this.", "Not run"],
+]);
 
 export function ToolCard({ call, result, live }: Props) {
   const approval = result ? undefined : live?.approvals.find((asked) => asked.tool_call_id === call.id);
   const unfinished = approval ? "Needs your approval" : live ? "Running…" : "Did not finish";
-  const denied = result?.is_error && result.content === DENIAL;
-  const failed = result?.is_error && !denied;
-  const outcome = denied ? "Denied" : failed ? "Failed" : "Done";
+  const notRun = result?.is_error ? NOT_RUN.get(result.content) : undefined;
+  const failed = result?.is_error && !notRun;
+  const outcome = notRun ?? (failed ? "Failed" : "Done");
 
   function answer(allow: boolean) {
     if (live) decide(live.message.id, { tool_call_id: call.id, allow });
@@ -43,18 +48,18 @@ export function ToolCard({ call, result, live }: Props) {
         {result && <Excerpt label="Result" text={result.content} />}
       </Disclosure>
       {approval && (
-        <div role="alert" className="space-y-3 py-2">
+        <div key={call.id} role="alert" className="space-y-3 py-2">
           {/* Never clipped or scrolled: what is approved is all in sight. */}
           <p className="plain-text rounded-lg bg-panel p-3" dir="ltr">
             {approval.detail}
           </p>
           <div className="flex justify-end gap-2">
-            <button type="button" className="button" onClick={() => answer(false)}>
+            <GuardedButton className="button" onClick={() => answer(false)}>
               Deny
-            </button>
-            <button type="button" className="button primary" onClick={() => answer(true)}>
+            </GuardedButton>
+            <GuardedButton className="button primary" onClick={() => answer(true)}>
               Allow once
-            </button>
+            </GuardedButton>
           </div>
         </div>
       )}

@@ -1,14 +1,12 @@
 /** What is being written in the composer. Each conversation's draft outlives a reload. */
 import * as fileStore from "idb-keyval";
 import { create } from "zustand";
-import { api, dataOf, upload } from "../api/client";
+import { api, dataOf, type Schemas, upload } from "../api/client";
 import { count, messageOf } from "../lib/format";
 import { usePreferences } from "../lib/preferences";
 import { toast } from "../lib/toast";
 import { IMAGE_TYPES, readImage } from "./images";
-import type { UserPart } from "./tree";
-
-export type FilePart = Exclude<UserPart, { type: "text" }>;
+import type { FilePart, UserPart } from "./tree";
 
 interface Draft {
   /** Null in a temporary chat, whose draft is kept nowhere. */
@@ -19,16 +17,21 @@ interface Draft {
   reading: File[];
 }
 
+const PREFIX = "agent-smith:draft:";
 const LONG_PASTE = { characters: 8000, lines: 150 };
 
 export const useDraft = create<Draft>(() => ({ key: null, text: "", files: [], reading: [] }));
 
 export const draftKey = (conversationId = "new") =>
-  `agent-smith:draft:${usePreferences.getState().profile}:${conversationId}`;
+  `${PREFIX}${usePreferences.getState().profile}:${conversationId}`;
 
 const warnUnsaved = () => toast("This browser has no room to keep the draft. It is lost on a reload.");
 
+/** Once true, nothing more is stored: a send that the revoked key failed would put its text back. */
+let erased = false;
+
 function keepText(key: string, text: string) {
+  if (erased) return;
   try {
     if (text) localStorage.setItem(key, text);
     else localStorage.removeItem(key);
@@ -43,12 +46,20 @@ export function setText(text: string) {
   if (key) keepText(key, text);
 }
 
-/** Files go to IndexedDB, because one photo would fill localStorage. */
 export function setFiles(files: FilePart[]) {
   useDraft.setState({ files });
   const { key } = useDraft.getState();
-  if (key) (files.length ? fileStore.set(key, files) : fileStore.del(key)).catch(warnUnsaved);
+  // They go to IndexedDB, because one photo would fill localStorage.
+  if (key && !erased) (files.length ? fileStore.set(key, files) : fileStore.del(key)).catch(warnUnsaved);
 }
+
+type Settings = Schemas["ConversationSettings-Output"];
+const settingsKey = () => draftKey("new:settings");
+
+/** The settings of the new chat, which the server keeps only once something is sent. */
+export const draftSettings = (): Partial<Settings> => JSON.parse(localStorage.getItem(settingsKey()) ?? "{}");
+export const setDraftSettings = (settings?: Settings) =>
+  keepText(settingsKey(), settings ? JSON.stringify(settings) : "");
 
 export async function openDraft(key: string | null) {
   useDraft.setState({ key, text: (key && localStorage.getItem(key)) ?? "", files: [], reading: [] });
@@ -56,21 +67,33 @@ export async function openDraft(key: string | null) {
   if (files && useDraft.getState().key === key) useDraft.setState({ files });
 }
 
-export function discardDraft(key: string) {
+/** Takes a draft out of the browser's storage, and returns it. */
+export async function takeDraft(key: string) {
+  const text = localStorage.getItem(key) ?? "";
   localStorage.removeItem(key);
-  return fileStore.del(key);
+  const files = (await fileStore.get<FilePart[]>(key)) ?? [];
+  await fileStore.del(key);
+  return { text, files };
+}
+
+/** Of every profile. */
+export async function eraseDrafts() {
+  erased = true;
+  const isDraft = (key: unknown) => String(key).startsWith(PREFIX);
+  for (const key of Object.keys(localStorage).filter(isDraft)) localStorage.removeItem(key);
+  await fileStore.delMany((await fileStore.keys()).filter(isDraft));
 }
 
 /** Keeps what is in the composer when a new chat becomes a saved conversation. */
 export function moveDraft(key: string) {
   const { key: old, text, files } = useDraft.getState();
-  if (old) discardDraft(old);
+  if (old) takeDraft(old);
   useDraft.setState({ key });
   setText(text);
   setFiles(files);
 }
 
-/** Gives back a message that could not be sent, ahead of whatever has been typed since. */
+/** Gives back a draft, or a message that could not be sent, ahead of whatever has been typed since. */
 export function restoreDraft(key: string | null, text: string, files: FilePart[]) {
   const now = useDraft.getState();
   if (now.key === key) {
@@ -78,7 +101,7 @@ export function restoreDraft(key: string | null, text: string, files: FilePart[]
     setFiles([...files, ...now.files]);
   } else if (key) {
     keepText(key, text + (localStorage.getItem(key) ?? ""));
-    if (files.length)
+    if (files.length && !erased)
       fileStore.update<FilePart[]>(key, (kept = []) => [...files, ...kept]).catch(warnUnsaved);
   }
 }

@@ -1,4 +1,4 @@
-import type { FilePart } from "./draft";
+import type { FilePart } from "./tree";
 
 export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 

@@ -36,30 +36,15 @@ function withEvent(live: Live, event: Exclude<AnswerEvent, { type: "ended" }>): 
       return { ...live, approvals: [...approvals, event] };
     case "decided":
       return { ...live, approvals: approvals.filter((asked) => asked.tool_call_id !== event.tool_call_id) };
+    case "reasoning_found": {
+      const thought: Part[] = event.reasoning ? [{ type: "reasoning", text: event.reasoning }] : [];
+      return { ...live, message: { ...message, parts: message.parts.toSpliced(-1, 1, ...thought) } };
+    }
     default: {
       const part = event.type === "tool_started" ? event.call : event;
       return { ...live, message: { ...message, parts: withPart(message.parts, part) } };
     }
   }
-}
-
-/**
- * Some models close a `<think>` that their template opened, so only the closing tag shows that the
- * text so far was reasoning. The server splits it the same way when it saves the answer.
- */
-function withThinkingApart(live: Live): Live {
-  const [first, ...rest] = live.message.parts;
-  const end = first?.type === "text" ? first.text.indexOf("</think>") : -1;
-  if (first?.type !== "text" || end < 0) return live;
-  const before = first.text.slice(0, end);
-  const opens = (fence: string) => before.split(fence).length % 2 === 0;
-  if (opens("`") || opens("~~~") || before.includes("<think>")) return live;
-  const parts: Part[] = [
-    { type: "reasoning", text: before.trim() },
-    { type: "text", text: first.text.slice(end + "</think>".length).trimStart() },
-    ...rest,
-  ];
-  return { ...live, message: { ...live.message, parts } };
 }
 
 /** Resolves with the saved answer, or with null once `signal` aborts. A lost connection is made again. */
@@ -81,7 +66,7 @@ export async function follow(
     timer ??= window.setTimeout(() => {
       timer = undefined;
       nextDraw = performance.now() + DRAW_MILLISECONDS;
-      if (!signal.aborted) draw(withThinkingApart(live));
+      if (!signal.aborted) draw(live);
     }, nextDraw - performance.now());
   }
 
@@ -104,7 +89,7 @@ export async function follow(
       clearTimeout(timer);
       timer = undefined;
     }
-    if (!signal.aborted) draw(withThinkingApart({ ...live, reconnecting: true }));
+    if (!signal.aborted) draw({ ...live, reconnecting: true });
     await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
   }
   return null;

@@ -5,7 +5,7 @@ import { usePreferences } from "../lib/preferences";
 import { href } from "../lib/route";
 import { toast, toastError } from "../lib/toast";
 import { noteSummary, type Summary } from "../sidebar/conversations";
-import { draftKey, moveDraft, openDraft } from "./draft";
+import { draftKey, draftSettings, moveDraft, openDraft, setDraftSettings } from "./draft";
 import { follow, type Live } from "./live";
 import { type Message, newestLeafUnder, pathTo, type UserPart } from "./tree";
 
@@ -21,7 +21,10 @@ interface Session extends Place {
   summary?: Summary;
   settings: Settings;
   messages: Message[];
+  /** The end of the branch on show. */
   leafId: number | null;
+  /** The end of the conversation's current branch, while another is only being looked at. */
+  currentLeafId?: number | null;
   live: Live | null;
   loading: boolean;
   sending: boolean;
@@ -33,8 +36,7 @@ interface Session extends Place {
 }
 
 function newSettings(): Settings {
-  const { model, unsent } = usePreferences.getState();
-  return { system_prompt: "", ...unsent, model };
+  return { system_prompt: "", ...draftSettings(), model: usePreferences.getState().model };
 }
 
 const blank = (place: Place): Session => ({
@@ -84,7 +86,11 @@ async function load() {
   const { visit, messages } = get();
   try {
     const saved = await dataOf(api.GET("/api/conversations/{conversation_id}", { params: inConversation() }));
-    const nothingNew = !get().loading && saved.messages.length === messages.length;
+    // By time and not by count, because ids are used again after a backup is restored.
+    const nothingNew =
+      !get().loading &&
+      saved.messages.length === messages.length &&
+      saved.messages.at(-1)?.created_at === messages.at(-1)?.created_at;
     if (visit.signal.aborted || get().messages !== messages || nothingNew) return;
     set({
       summary: saved,
@@ -92,6 +98,7 @@ async function load() {
       settings: get().loading ? saved.settings : get().settings,
       messages: saved.messages,
       leafId: saved.leaf_id,
+      currentLeafId: undefined,
       loading: false,
       error: undefined,
     });
@@ -134,12 +141,12 @@ async function ask(request: () => Promise<Schemas["Exchange"]>) {
     const known = get().messages;
     if (!known.length && !temporary) {
       moveDraft(draftKey(conversation.id));
-      usePreferences.setState({ unsent: undefined });
+      setDraftSettings();
       location.replace(href("c", conversation.id));
     }
     const messages = [...known, ...(question.id > known.length ? [question] : []), answer];
-    if (messages.length === answer.id) {
-      set({ summary: conversation, messages, leafId: answer.id });
+    if (messages.length === answer.id && messages[question.id - 1]?.created_at === question.created_at) {
+      set({ summary: conversation, messages, leafId: answer.id, currentLeafId: undefined });
       watch(answer);
     } else {
       await load(); // someone else has written here meanwhile
@@ -148,6 +155,7 @@ async function ask(request: () => Promise<Schemas["Exchange"]>) {
     return true;
   } catch (error) {
     toastError(error);
+    if (!visit.signal.aborted && get().messages.length) load(); // the question may have had a stale parent
     return false;
   } finally {
     if (!visit.signal.aborted) set({ sending: false });
@@ -205,16 +213,29 @@ export function changeSettings(change: Partial<Settings>) {
   const settings = { ...get().settings, ...change };
   set({ settings });
   if (id) save({ settings }).catch(toastError);
-  else if (!temporary) usePreferences.setState({ unsent: settings });
+  else if (!temporary) setDraftSettings(settings);
 }
 
-/** Shows a branch that passes through this message. */
+/** The end of a branch through this message: the given one, if that passes through it. */
+function leafThrough(messageId: number, leafId: number | null) {
+  const { messages } = get();
+  const onBranch = !messages[messageId - 1] || pathTo(messages, leafId).some(({ id }) => id === messageId);
+  return onBranch ? leafId : newestLeafUnder(messages, messageId);
+}
+
+/** Makes a branch through this message the current one. */
 export function showBranch(messageId: number) {
-  const { messages, leafId } = get();
-  if (!messages[messageId - 1] || pathTo(messages, leafId).some(({ id }) => id === messageId)) return;
-  const body = { leaf_id: newestLeafUnder(messages, messageId) };
-  set({ leafId: body.leaf_id });
-  save(body).catch(toastError);
+  const leafId = leafThrough(messageId, get().leafId);
+  if (!leafId || leafId === get().leafId) return;
+  set({ leafId, currentLeafId: undefined });
+  save({ leaf_id: leafId }).catch(toastError);
+}
+
+/** Shows a branch through this message and changes nothing. With none, shows the current branch again. */
+export function lookAt(messageId?: number) {
+  const current = get().currentLeafId ?? get().leafId;
+  const leafId = messageId ? leafThrough(messageId, current) : current;
+  set({ leafId, currentLeafId: leafId === current ? undefined : current });
 }
 
 /** Has a local model read the conversation and the draft now, so that its answer starts at once. */

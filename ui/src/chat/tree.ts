@@ -4,6 +4,7 @@ import type { Schemas } from "../api/client";
 export type Message = Schemas["SavedMessage"];
 export type Part = Message["parts"][number];
 export type UserPart = Schemas["NewMessage"]["parts"][number];
+export type FilePart = Exclude<UserPart, { type: "text" }>;
 
 export const textOf = (parts: Part[]) =>
   parts.map((part) => (part.type === "text" ? part.text : "")).join("");

@@ -11,7 +11,7 @@ function switchTo(profile: string) {
   if (!profile || profile === usePreferences.getState().profile) return;
   leave();
   if (location.hash.startsWith(href("c", ""))) navigate();
-  usePreferences.setState({ profile, unsent: undefined });
+  usePreferences.setState({ profile });
 }
 
 export function ProfilePicker() {

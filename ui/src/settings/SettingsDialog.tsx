@@ -4,6 +4,7 @@ import { Disclosure } from "../components/Disclosure";
 import { type Theme, usePreferences } from "../lib/preferences";
 import { ProfilePicker } from "../memory/ProfilePicker";
 import { Setting } from "./Setting";
+import { signOut } from "./signOut";
 import { Transfer } from "./Transfer";
 
 const MODIFIER = navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl";
@@ -15,10 +16,7 @@ const SHORTCUTS = {
   "Stop the answer": "Esc",
 };
 
-function lock() {
-  usePreferences.setState({ accessKey: "" });
-  location.reload();
-}
+const lock = () => signOut().finally(() => location.reload());
 
 export function SettingsDialog({ onClose }: { onClose: () => void }) {
   const { theme, accessKey } = usePreferences();
@@ -43,7 +41,7 @@ export function SettingsDialog({ onClose }: { onClose: () => void }) {
         </Setting>
         <Transfer />
         {accessKey && (
-          <Setting name="Access key" hint="This browser remembers it.">
+          <Setting name="Access key" hint="This browser remembers it. Forgetting it also erases your drafts.">
             <button type="button" className="button" onClick={lock}>
               Forget it
             </button>

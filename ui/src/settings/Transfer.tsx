@@ -1,14 +1,12 @@
-import useSWRMutation from "swr/mutation";
-import { api, dataOf, download, type Schemas, upload } from "../api/client";
+import { useEffect } from "react";
+import { api, download } from "../api/client";
 import { Banner, Failure } from "../components/Banner";
 import { FileButton } from "../components/files";
-import { count } from "../lib/format";
+import { ToastCard } from "../components/Toasts";
+import { useProfile } from "../lib/preferences";
 import { toastError } from "../lib/toast";
-import { reload } from "../sidebar/conversations";
+import { describe, isRunning, markSeen, startImport, useImport } from "./importing";
 import { Setting } from "./Setting";
-
-const importFile = (_key: string, { arg }: { arg: File }) =>
-  dataOf(api.POST("/api/conversations/import", upload(arg))).finally(reload);
 
 const exportAll = () =>
   download(
@@ -17,22 +15,40 @@ const exportAll = () =>
   );
 
 export function Transfer() {
-  const { trigger, data, error, isMutating } = useSWRMutation("import", importFile, { throwOnError: false });
-  const outcome = error ? <Failure error={error} /> : data && <Report {...data} />;
+  const { latest } = useImport();
+  const running = isRunning(latest);
+  const shown = useProfile() === latest?.profile || running || !latest?.seen ? latest : undefined;
+  // An outcome that was on show here is no news once Settings closes.
+  useEffect(
+    () => () => {
+      if (!isRunning(useImport.getState().latest)) markSeen();
+    },
+    [],
+  );
+  const problems = shown?.report?.problems ?? [];
+  const outcome = shown?.error ? (
+    <Failure error={describe(shown)} />
+  ) : (
+    shown && (
+      <output className="block">
+        <Banner tone={problems.length ? "warn" : "info"}>{[describe(shown), ...problems].join("\n")}</Banner>
+      </output>
+    )
+  );
   return (
     <>
       <Setting
         name="Import conversations"
         hint="From a ChatGPT, Claude, Open WebUI or agent-smith export."
-        outcome={!isMutating && outcome}
+        outcome={outcome}
       >
         <FileButton
           className="button"
-          aria-busy={isMutating}
-          disabled={isMutating}
-          onFiles={([file]) => file && trigger(file)}
+          aria-busy={running}
+          disabled={running}
+          onFiles={([file]) => file && startImport(file)}
         >
-          {isMutating ? "Importing…" : "Import"}
+          {running ? "Importing…" : "Import"}
         </FileButton>
       </Setting>
       <Setting name="Export conversations" hint="All of this profile's, as JSON that imports again.">
@@ -44,23 +60,17 @@ export function Transfer() {
   );
 }
 
-function Report(report: Schemas["ImportReport"]) {
-  const { imported, updated, already_here, empty, failed, messages, missing_files, problems, complete } =
-    report;
-  const lines = [
-    `Imported ${count(imported, "conversation")}.`,
-    updated && `Added new messages to ${count(updated, "conversation")}.`,
-    messages && `${count(messages, "message")} in all.`,
-    already_here && `Already here: ${already_here}.`,
-    empty && `Skipped as empty: ${empty}.`,
-    failed && `Could not be read: ${failed}.`,
-    missing_files && `Attached files that the export does not hold: ${missing_files}.`,
-  ];
+/** The import's progress and outcome, for while Settings is closed. */
+export function ImportNotice() {
+  const { latest } = useImport();
+  if (!latest || latest.seen) return null;
+  const problems = latest.report?.problems.length;
   return (
-    <output className="block">
-      <Banner tone={failed || !complete ? "warn" : "info"}>
-        {[lines.filter(Boolean).join(" "), ...problems].join("\n")}
-      </Banner>
-    </output>
+    <ToastCard failed={!!(latest.error || problems)} onDismiss={markSeen}>
+      <span className="wrap-anywhere">
+        {describe(latest)}
+        {problems ? " Not all of the file could be read. Settings has the details." : ""}
+      </span>
+    </ToastCard>
   );
 }

@@ -1,8 +1,11 @@
+import { useEffect } from "react";
 import { ApiError, api, dataOf } from "../api/client";
 import { Failure } from "../components/Banner";
 import { Field, useSubmit } from "../components/Form";
 import { Logo } from "../components/Logo";
+import { useTitle } from "../lib/hooks";
 import { usePreferences } from "../lib/preferences";
+import { signOut } from "./signOut";
 
 const WRONG_KEY = "That is not this server's access key.";
 
@@ -12,7 +15,7 @@ async function unlock(accessKey: string) {
   const { profile } = await dataOf(api.GET("/api/status", { headers })).catch((error) => {
     throw error instanceof ApiError && error.status === 401 ? new Error(WRONG_KEY) : error;
   });
-  usePreferences.setState({ accessKey, ...(profile && { profile, unsent: undefined }) });
+  usePreferences.setState({ accessKey, ...(profile && { profile }) });
   location.reload();
 }
 
@@ -20,6 +23,10 @@ const focus = (field: HTMLInputElement | null) => field?.focus();
 
 export function Unlock() {
   const form = useSubmit((field) => unlock(field("key")));
+  useTitle();
+  useEffect(() => {
+    if (usePreferences.getState().accessKey) signOut(); // the server no longer takes it
+  }, []);
   return (
     <main className="flex h-dvh items-center justify-center p-4">
       <form className="w-full max-w-xs space-y-4" onSubmit={form.onSubmit}>

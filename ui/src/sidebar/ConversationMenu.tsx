@@ -18,7 +18,7 @@ export function ConversationMenu({ conversation, label, className }: Props) {
   const [renaming, setRenaming] = useState(false);
 
   async function deleteAndLeave() {
-    await remove(id);
+    await remove(conversation);
     if (location.hash.startsWith(href("c", id))) navigate();
   }
 

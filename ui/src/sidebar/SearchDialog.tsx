@@ -1,6 +1,6 @@
-import { useState } from "react";
-import useSWR from "swr";
-import { api, dataOf } from "../api/client";
+import { useCallback, useState } from "react";
+import useSWRInfinite from "swr/infinite";
+import { api, dataOf, type Schemas } from "../api/client";
 import { Failure } from "../components/Banner";
 import { Dialog } from "../components/Dialog";
 import { useListbox } from "../components/useListbox";
@@ -16,15 +16,31 @@ export function SearchDialog({ onClose }: { onClose: () => void }) {
   const [text, setText] = useState("");
   const q = useDebounced(text.trim(), 120);
   const profile = useProfile();
-  const { data, error, isLoading } = useSWR(
-    q ? ["conversation-search", profile, q] : null,
-    () => dataOf(api.GET("/api/conversations/search", { params: { query: { q } } })),
-    { keepPreviousData: true, dedupingInterval: 0 },
+  const { data, error, isLoading, setSize } = useSWRInfinite(
+    (_, before: Schemas["ConversationHits"] | null) =>
+      q && before?.next_offset !== null ? { profile, q, offset: before?.next_offset } : null,
+    ({ q, offset }) => dataOf(api.GET("/api/conversations/search", { params: { query: { q, offset } } })),
+    { keepPreviousData: true, dedupingInterval: 0, revalidateAll: true, revalidateOnMount: true },
+  );
+  // A conversation that gets a message between two pages can be in both.
+  const found = [
+    ...new Map(data?.flatMap((page) => page.hits).map((hit) => [hit.conversation.id, hit])).values(),
+  ];
+  const pages = data?.length ?? 0;
+  const fetchMoreInSight = useCallback(
+    (end: HTMLElement | null) => {
+      if (!end) return;
+      const observer = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && setSize(pages + 1), {
+        root: end.closest(".overflow-y-auto"),
+        rootMargin: "300px",
+      });
+      observer.observe(end);
+      return () => observer.disconnect();
+    },
+    [pages, setSize],
   );
   const recent = useConversations((list) => list.items)?.slice(0, RECENT) ?? [];
-  const hits = q
-    ? (data?.hits ?? [])
-    : recent.map((conversation) => ({ conversation, message_id: null, snippet: [] }));
+  const hits = q ? found : recent.map((conversation) => ({ conversation, message_id: null, snippet: [] }));
   // Until the words have been searched for, the list is that of earlier ones.
   const current = q === text.trim() && !isLoading;
   const listbox = useListbox(hits, ({ conversation, message_id }) => {
@@ -47,7 +63,7 @@ export function SearchDialog({ onClose }: { onClose: () => void }) {
       />
       <div className="mt-3">
         <Failure error={error} />
-        {q && data?.hits.length === 0 && (
+        {q && data && !found.length && (
           <p className="py-6 text-center text-muted">No conversation has these words.</p>
         )}
         <div {...listbox.list("Conversations")}>
@@ -73,6 +89,11 @@ export function SearchDialog({ onClose }: { onClose: () => void }) {
             </div>
           ))}
         </div>
+        {q && data?.at(-1)?.next_offset && (
+          <p key={found.length} ref={fetchMoreInSight} className="py-3 text-center text-muted">
+            Finding more…
+          </p>
+        )}
       </div>
     </Dialog>
   );

@@ -1,7 +1,7 @@
 /** The list of saved conversations, fetched a page at a time. */
 import { create } from "zustand";
 import { api, dataOf, download, type Schemas } from "../api/client";
-import { discardDraft, draftKey } from "../chat/draft";
+import { draftKey, restoreDraft, takeDraft } from "../chat/draft";
 import { usePreferences } from "../lib/preferences";
 import { toast } from "../lib/toast";
 
@@ -55,13 +55,21 @@ export async function change(id: string, body: { title?: string; pinned?: boolea
   noteSummary(await dataOf(api.PATCH("/api/conversations/{conversation_id}", { params: at(id), body })));
 }
 
-export async function remove(id: string) {
-  await api.DELETE("/api/conversations/{conversation_id}", { params: at(id) });
+export async function remove({ id, title }: Summary) {
+  const { profile } = usePreferences.getState();
+  const params = { ...at(id), query: { profile_id: profile } };
+  const key = draftKey(id);
+  await api.DELETE("/api/conversations/{conversation_id}", { params });
   set({ items: get().items?.filter((item) => item.id !== id) });
-  discardDraft(draftKey(id));
-  const undo = async () =>
-    noteSummary(await dataOf(api.POST("/api/conversations/{conversation_id}/restore", { params: at(id) })));
-  toast("Conversation deleted", { undo });
+  const draft = takeDraft(key);
+
+  async function restore() {
+    const summary = await dataOf(api.POST("/api/conversations/{conversation_id}/restore", { params }));
+    if (profile === usePreferences.getState().profile) noteSummary(summary);
+    const { text, files } = await draft;
+    restoreDraft(key, text, files);
+  }
+  toast(`Conversation deleted: ${title}`, { undo: restore });
 }
 
 export const exportMarkdown = ({ id, title }: Summary) =>

@@ -20,6 +20,7 @@ router = APIRouter(prefix="/api/conversations")
 
 MessageId = Annotated[int, Field(ge=1, le=MAX_MESSAGES)]
 Limit = Annotated[int, Query(ge=1, le=500)]
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
 
 
 class StrictBody(BaseModel):
@@ -43,6 +44,7 @@ class ConversationChange(StrictBody):
 @dataclass(frozen=True, slots=True)
 class ConversationHits:
     hits: list[ConversationHit]
+    next_offset: int | None
 
 
 @router.get("")
@@ -53,8 +55,11 @@ def list_conversations(
 
 
 @router.get("/search")
-def search_conversations(app: CurrentApp, profile: Profile, q: str, limit: Limit = 30) -> ConversationHits:
-    return ConversationHits(app.conversations.search(profile, q, limit))
+def search_conversations(
+    app: CurrentApp, profile: Profile, q: str, limit: Limit = 100, offset: Offset = 0
+) -> ConversationHits:
+    hits = app.conversations.search(profile, q, limit + 1, offset)
+    return ConversationHits(hits[:limit], offset + limit if len(hits) > limit else None)
 
 
 @router.post("", status_code=201)

@@ -1,13 +1,15 @@
 """Importing and exporting conversations."""
 
 from datetime import date
+from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, UploadFile
+from fastapi import APIRouter, Query, UploadFile
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from agent_smith.conversations.transfer import native, transcript
-from agent_smith.conversations.transfer.importer import ImportReport, import_conversations
+from agent_smith.conversations.transfer.importer import ImportReport
+from agent_smith.conversations.transfer.imports import ImportProgress
 from agent_smith.server.context import CurrentApp, Profile
 
 router = APIRouter(prefix="/api")
@@ -22,8 +24,16 @@ class JsonDownload(StreamingResponse):
 
 
 @router.post("/conversations/import")
-def import_export_file(app: CurrentApp, profile: Profile, file: UploadFile) -> ImportReport:
-    return import_conversations(app.conversations, profile, file.file)
+def import_export_file(
+    app: CurrentApp, profile: Profile, file: UploadFile, import_id: Annotated[str, Query(max_length=64)] = ""
+) -> ImportReport:
+    return app.imports.run(profile, import_id, file.file)
+
+
+@router.get("/imports/{import_id}")
+def follow_import(app: CurrentApp, profile: Profile, import_id: str) -> ImportProgress | None:
+    """Null for an import whose file has not arrived, or that began before the server did."""
+    return app.imports.find(profile, import_id)
 
 
 @router.get("/export", response_class=JsonDownload, status_code=200)
