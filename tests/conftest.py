@@ -9,6 +9,7 @@ import pytest
 import yaml
 from hypothesis import settings
 
+from tests.support import blocking
 from tests.support.anthropic import AnthropicStandIn
 from tests.support.loopback import closed_port_url
 from tests.support.ollama import OllamaStandIn
@@ -18,6 +19,7 @@ from tests.support.product import RunningServer, merged
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+blocking.install()
 
 
 @pytest.fixture(autouse=True)
@@ -97,6 +99,8 @@ def serve(config_file, data_dir):
     yield start
     for server in servers:
         server.stop()
+    if blocked := {place: text for server in servers for place, text in server.blocked.items()}:
+        pytest.fail(blocking.report(blocked), pytrace=False)
 
 
 @pytest.fixture

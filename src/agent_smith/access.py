@@ -98,10 +98,7 @@ class AccessKeys:
         return sqlite3.connect(self._database.path, isolation_level=None, check_same_thread=False)
 
     def _look_up(self, query: str, *values: str) -> list[Any]:
-        """Every request asks, so that another process's change counts at once.
-
-        Below SQLAlchemy it takes microseconds and waits for no writer, so it needs no thread.
-        """
+        """Every request asks, so that another process's change counts at once. SQLAlchemy would be slower."""
         try:
             return self._file.execute(query, values).fetchall()
         except sqlite3.Error as error:

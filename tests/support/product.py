@@ -9,6 +9,7 @@ import httpx2
 from agent_smith.app import App
 from agent_smith.config import load_config
 from agent_smith.server.run import http_server, listen, url_of
+from tests.support import blocking
 from tests.support.loopback import eventually
 
 
@@ -31,7 +32,11 @@ class RunningServer:
 
     async def _serve(self):
         async with self.app:
-            await self._server.serve([self._listener])
+            self.blocked = blocking.watch_this_thread()
+            try:
+                await self._server.serve([self._listener])
+            finally:
+                blocking.stop_watching()
 
     @property
     def openai(self):

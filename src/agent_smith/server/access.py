@@ -1,9 +1,12 @@
 """Whose key a request carries, what that key may do, and how much at once."""
 
+import asyncio
 import hmac
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 from fastapi import Request
 
@@ -11,6 +14,8 @@ from agent_smith.access import OWNER, Caller
 from agent_smith.app import App
 from agent_smith.errors import ForbiddenError, RateLimitError, SmithError, UnauthorizedError
 from agent_smith.messages import DEFAULT_PROFILE
+
+T = TypeVar("T")
 
 _CONVERSATION = "/api/conversations/{conversation_id}"
 _MESSAGE = f"{_CONVERSATION}/messages/{{message_id}}"
@@ -79,23 +84,24 @@ class Access:
         self._config_key = config.api_key.get_secret_value().encode() if config.api_key else None
         self._limit = config.requests_per_key
         self._saw_keys = app.keys.in_use()
+        # Its own thread: in the shared pool, every request would wait behind searches and imports.
+        self._thread = ThreadPoolExecutor(1, "access")
         self.under_way: Counter[str] = Counter()  # requests, by key name
         self.admitted: Counter[str] = Counter()
         self.refused: Counter[str] = Counter()  # by error code
 
-    @property
-    def locked(self) -> bool:
-        return self._config_key is not None or self._has_stored_keys()
+    async def locked(self) -> bool:
+        return self._config_key is not None or await self._has_stored_keys()
 
-    def identify(self, authorization: str) -> Caller:
-        if not self.locked:
+    async def identify(self, authorization: str) -> Caller:
+        if not await self.locked():
             return OWNER
         scheme, _, key = authorization.partition(" ")
         if scheme.lower() == "bearer":
             if self._config_key and hmac.compare_digest(key.strip().encode(), self._config_key):
                 # While it is the only key there is nobody to keep apart, and profiles are mere labels.
-                return Caller("(config)", DEFAULT_PROFILE if self._has_stored_keys() else None)
-            if caller := self._keys.holder(key.strip()):
+                return Caller("(config)", DEFAULT_PROFILE if await self._has_stored_keys() else None)
+            if caller := await self._look_up(self._keys.holder, key.strip()):
                 return caller
         raise UnauthorizedError("Send this server's access key as `Authorization: Bearer KEY`.")
 
@@ -122,9 +128,13 @@ class Access:
         finally:
             self.under_way[caller.key_name] -= 1
 
-    def _has_stored_keys(self) -> bool:
-        self._saw_keys = self._saw_keys or self._keys.in_use()  # not even an emptied store opens the server
+    async def _has_stored_keys(self) -> bool:
+        if not self._saw_keys and await self._look_up(self._keys.in_use):
+            self._saw_keys = True  # for good: not even an emptied store opens the server
         return self._saw_keys
+
+    def _look_up(self, function: Callable[..., T], *arguments: str) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
 
 def authorize(request: Request) -> None:

@@ -33,9 +33,9 @@ class Guard:
         limit = _LARGER_BODIES.get(scope["path"].rpartition("/")[2], MAX_BODY) if sends_files else MAX_BODY
         caller = None
         try:
-            self._check_host_and_origin(headers)
+            await self._check_host_and_origin(headers)
             if not (scope["method"] in ("GET", "HEAD") and _is_public(scope["path"])):
-                caller = self._access.identify(headers.get("authorization", ""))
+                caller = await self._access.identify(headers.get("authorization", ""))
                 self._access.refuse_if_busy(caller)
             if int(headers.get("content-length", 0)) > limit:
                 raise _too_large(limit)
@@ -51,13 +51,15 @@ class Guard:
         with self._access.counting(caller) if caller else nullcontext():
             await self._app(scope, receive, send)
 
-    def _check_host_and_origin(self, headers: Headers) -> None:
+    async def _check_host_and_origin(self, headers: Headers) -> None:
         if headers.get("user-agent") == USER_AGENT:  # or a model could approve its own command
             raise ForbiddenError("agent-smith's own http tool may not call agent-smith.")
         host = headers.get("host", "").lower()
         name = _host_name(host)
         # A hostile site can point a name of its own at this machine, but not a bare address.
-        if not (is_loopback(name) or name in self._hosts or (is_address(name) and self._access.locked)):
+        if not (
+            is_loopback(name) or name in self._hosts or (is_address(name) and await self._access.locked())
+        ):
             raise ForbiddenError(
                 f"The host `{name}` is not allowed. Add it to server.allowed_hosts.", code="foreign_host"
             )

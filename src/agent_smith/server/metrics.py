@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
-from prometheus_client import PROCESS_COLLECTOR
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
@@ -33,7 +32,6 @@ class Exporter(Collector):
         for key, count in access.under_way.items():
             gauge.add_metric([key], count)
         yield gauge
-        yield from PROCESS_COLLECTOR.collect()
 
 
 def _counter(

@@ -59,7 +59,8 @@ class Shell(BuiltinTool[ShellArguments]):
                 await asyncio.wait([output.over], timeout=self._seconds)
             finally:
                 status = process.get_returncode()
-                _kill_tree(process.get_pid(), running=status is None)
+                # Shielded: a second Stop must not leave the command running.
+                await asyncio.shield(asyncio.to_thread(_kill_tree, process.get_pid(), running=status is None))
             await asyncio.wait([output.closed], timeout=1)
         finally:
             process.close()
