@@ -13,11 +13,12 @@ from rich.markdown import Markdown
 from rich.segment import ControlType, Segment, SegmentLines
 
 from agent_smith.cli.output import printable
+from agent_smith.text.markdown import code_blocks
 
 REASONING_STYLE = "dim italic"
 _ERASE_LINE_ABOVE = Control((ControlType.CURSOR_UP, 1), (ControlType.ERASE_IN_LINE, 2))
 _LEAST_PAUSE = 0.03  # seconds between redraws
-_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)")
+_NEW_BLOCK = re.compile(r"\n[ \t]*\n(?=\S)")
 # Rich's own parser takes `List<String>` for HTML, and drops the tag.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
 
@@ -104,14 +105,6 @@ def _trimmed(line: list[Segment]) -> list[Segment]:
 
 def _finished_length(text: str) -> int:
     """Up to the last blank line that is outside code and is followed by a new, unindented block."""
-    end = offset = 0
-    fence, after_blank = "", False
-    for line in text.splitlines(keepends=True):
-        if after_blank and not fence and not line[0].isspace():
-            end = offset
-        if (match := _FENCE.match(line)) and (
-            not fence or (match[1].startswith(fence) and not match[2].strip())
-        ):
-            fence = "" if fence else match[1]
-        after_blank, offset = not line.strip(), offset + len(line)
-    return end
+    code = code_blocks(text)
+    starts = (found.end() for found in _NEW_BLOCK.finditer(text))
+    return max((at for at in starts if not any(block.start < at < block.end for block in code)), default=0)

@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 
 from agent_smith.messages import Attachment, Image, Part, Text
+from agent_smith.text.markdown import link_labels, without_code
 from agent_smith.text.sentences import sentence_spans
 
 UNTITLED = "New chat"
 _LENGTH = 60
 _REMEMBER = re.compile(r"^/remember\s+")
-_CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
-_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _MARKUP = re.compile(r"^ *(?:#+|>|[-*]) +|^ *```.*|\B\*\*\b|\b\*\*\B|`", re.MULTILINE)
 
 
@@ -18,7 +17,7 @@ def title_for(parts: Sequence[Part]) -> str:
     typed = "\n".join(part.text for part in parts if isinstance(part, Text)).strip()[:4000]
     typed = _REMEMBER.sub("", typed)
     candidates = [
-        _plain(_CODE_BLOCK.sub("", typed)),
+        _plain(without_code(typed)),
         _plain(typed),
         *(part.name for part in parts if isinstance(part, Attachment)),
         *("Image" for part in parts if isinstance(part, Image)),
@@ -31,7 +30,7 @@ def one_line(text: str) -> str:
 
 
 def _plain(markdown: str) -> str:
-    return _MARKUP.sub("", _LINK.sub(r"\1", markdown))
+    return _MARKUP.sub("", link_labels(markdown))
 
 
 def _shorten(title: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 
-from agent_smith.text.markdown import Block, Kind, blocks, plain, without_link_targets
+from agent_smith.text.markdown import Block, Kind, blocks, code_block, plain, without_link_targets
 from agent_smith.text.sentences import SENTENCE_BREAK
 
 ENOUGH = 250  # a passage this long ends at the next paragraph
@@ -126,14 +126,10 @@ def _code_pieces(block: Block) -> Iterator[_Piece]:
     if _size(block.text) <= CODE_LIMIT:
         yield _Piece("code", block.text, block.start, block.start + len(block.text))
         return
-    opening, _, rest = block.text.partition("\n")
-    fence = re.findall("`{3,}|~{3,}", opening)[0]
-    body, _, closing = rest.rpartition("\n")
-    for start, part in _cut(
-        rest if closing.strip(" \t>`~") else body, block.start + len(opening) + 1, _CODE_CUTS
-    ):
-        code = part.strip("\n")
-        yield _Piece("code", f"{opening}\n{code}\n{fence}", start, start + len(part))
+    whole = code_block(block)
+    for start, part in _cut(whole.code, whole.code_start, _CODE_CUTS):
+        lines = (whole.opening, part.strip("\n"), whole.fence)
+        yield _Piece("code", "\n".join(lines), start, start + len(part))
 
 
 def _table_pieces(block: Block) -> Iterator[_Piece]:

@@ -116,7 +116,7 @@ class _Number:
         if any(stated):
             usual = [(found[1], found[2]) for found in stated if found]
         self._conditions = [(_COMPARISONS.get(sign, operator.eq), float(bound)) for sign, bound in usual]
-        self._sections = [_Section(tokens) for tokens in sections]
+        self._sections = [_FormatSection(tokens) for tokens in sections]
 
     def __call__(self, value: object) -> str:
         if not isinstance(value, int | float) or isinstance(value, bool):
@@ -127,7 +127,7 @@ class _Number:
         return self._sections[-1].write(value)
 
 
-class _Section:
+class _FormatSection:
     def __init__(self, tokens: list[str]) -> None:
         self._plain = any(token.lower() in ("e+", "e-", "/", "@") for token in tokens)
         general = [n for n, token in enumerate(tokens) if token.lower() == "general"]

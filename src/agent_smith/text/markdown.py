@@ -1,4 +1,8 @@
-"""Finds the headings, code, tables and prose of a markdown text, and drops markup that says nothing."""
+"""Finds the headings, code, tables and prose of a markdown text, and drops markup that says nothing.
+
+Everything that reads markdown uses this. It takes one pass over the lines and builds no tree, so time and
+memory stay linear whatever a file holds. Rich draws the terminal's markdown from markdown-it's tokens.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +11,6 @@ from typing import Literal
 
 Kind = Literal["heading", "code", "table", "prose", "links"]
 
-_FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n)(?:.*\n){0,60}?)---\n")
 _FENCE = re.compile(r"[ \t>]{0,40}(`{3,20}(?=[^`]{0,200}$)|~{3,20}(?=.{0,200}$))")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(?=\S)")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*$")
@@ -31,15 +34,24 @@ class Block:
     level: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class CodeBlock:
+    start: int
+    end: int  # both fences lie within these
+    opening: str  # the first line
+    language: str
+    fence: str  # a line that closes it
+    code: str
+    closed: bool
+
+    @property
+    def code_start(self) -> int:
+        return self.start + len(self.opening) + 1
+
+
 def blocks(text: str) -> Iterator[Block]:
-    offset = 0
-    if front := _FRONT_MATTER.match(text):
-        if title := re.search(r"^title:(.+)", front[1], re.MULTILINE):
-            yield Block("heading", 0, title[1].strip(" \"'"), level=0)
-        yield Block("prose", front.start(1), front[1].rstrip())
-        offset = front.end()
-    lines = text[offset:].split("\n")
-    at = 0
+    lines = text.split("\n")
+    at = offset = 0
     while at < len(lines):
         kind, end = _next_block(lines, at)
         written = "\n".join(lines[at:end])
@@ -51,9 +63,39 @@ def blocks(text: str) -> Iterator[Block]:
         at = end
 
 
+def code_blocks(text: str) -> list[CodeBlock]:
+    return [code_block(block) for block in blocks(text) if block.kind == "code"]
+
+
+def code_block(block: Block) -> CodeBlock:
+    """The parts of a block of the kind `code`."""
+    opening, _, rest = block.text.partition("\n")
+    fence = _FENCE.match(opening)
+    assert fence
+    body, _, last = rest.rpartition("\n")
+    closed = _closes(last, fence)
+    language = opening[fence.end() :].strip().lower()
+    end = block.start + len(block.text)
+    return CodeBlock(block.start, end, opening, language, fence[0], body if closed else rest, closed)
+
+
+def without_code(text: str) -> str:
+    """Spaces stand in place of the code blocks, so that offsets hold."""
+    pieces, end = [], 0
+    for block in code_blocks(text):
+        pieces += [text[end : block.start], " " * (block.end - block.start)]
+        end = block.end
+    return "".join([*pieces, text[end:]])
+
+
 def plain(markdown: str) -> str:
     """Without anchors, escapes and links that lead nowhere outside their site. Code stays as it is."""
     return _MARKUP.sub(_plain, markdown)
+
+
+def link_labels(markdown: str) -> str:
+    """With each link and image replaced by its label."""
+    return re.sub(_LINK, r"\1", markdown)
 
 
 def without_link_targets(text: str) -> str:
@@ -77,7 +119,7 @@ def _heading(written: str, start: int) -> Block:
     else:
         title, _, underline = written.partition("\n")
         level = 1 if underline[0] == "=" else 2
-    return Block("heading", start, re.sub(_LINK, r"\1", plain(title)).strip(), level)
+    return Block("heading", start, link_labels(plain(title)).strip(), level)
 
 
 def _next_block(lines: list[str], at: int) -> tuple[Kind | None, int]:
@@ -88,7 +130,7 @@ def _next_block(lines: list[str], at: int) -> tuple[Kind | None, int]:
         return None, at + 1
     if fence := _FENCE.match(line):
         for end in range(at + 1, len(lines)):
-            if fence[1] in lines[end] and not lines[end].strip(" \t>" + fence[1][0]):
+            if _closes(lines[end], fence):
                 return "code", end + 1
         return "code", len(lines)
     if line.startswith("<style>"):
@@ -108,6 +150,11 @@ def _next_block(lines: list[str], at: int) -> tuple[Kind | None, int]:
     while end < len(lines) and not _ends_prose(lines, end):
         end += 1
     return _prose_kind(lines[at:end]), end
+
+
+def _closes(line: str, fence: re.Match[str]) -> bool:
+    """A fence in a quotation closes only a block that began in one."""
+    return fence[1] in line and not line.strip(" \t\r" + fence[0])
 
 
 def _starts_table(lines: list[str], at: int) -> bool:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from agent_smith.agent.check.figures import figures, readings
-from agent_smith.agent.check.specifics import FENCED, URL, Specific, blank, specifics, trim_url
+from agent_smith.agent.check.specifics import URL, Specific, specifics, trim_url
 from agent_smith.messages import Source
+from agent_smith.text.markdown import code_blocks, without_code
 from agent_smith.text.sentences import QUESTION_MARKS, sentence_spans
 from agent_smith.text.terms import terms
 
@@ -77,8 +78,8 @@ def _page(url: str) -> str:
 
 def statements(answer: str) -> list[tuple[int, int]]:
     """Where each code block and each sentence is, but for questions and what has no word in it."""
-    spans = [block.span("code") for block in FENCED.finditer(answer)]
-    spans += sentence_spans(blank(FENCED, answer))
+    spans = [(block.code_start, block.code_start + len(block.code)) for block in code_blocks(answer)]
+    spans += sentence_spans(without_code(answer))
     texts = ((start, answer[start:end].rstrip()) for start, end in sorted(spans))
     return [
         (at, at + len(text))

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from agent_smith.text.markdown import code_blocks, without_code
+
 Kind = Literal["command", "identifier", "number", "url"]
 
 
@@ -18,9 +20,6 @@ class Specific:
     kind: Kind
 
 
-FENCED = re.compile(
-    r"^[ \t]*(?P<fence>`{3,}|~{3,})(?P<language>[^\n`]*)\n(?P<code>.*?)(?:^[ \t]*(?P=fence)|\Z)", re.M | re.S
-)
 URL = re.compile(r"https?://[^\s<>\"'`\[\]，。、）]+", re.I)
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
@@ -56,41 +55,8 @@ _DEFINITION = re.compile(
     r"\b(?:def|function|func|fn|class|interface|struct|const|let|var)[ \t]+(\w+)|^[ \t]*([a-z_]\w*) = ", re.M
 )
 _LANGUAGE_WORDS = frozenset(
-    [
-        "if",
-        "for",
-        "foreach",
-        "while",
-        "switch",
-        "catch",
-        "function",
-        "fn",
-        "return",
-        "print",
-        "println",
-        "printf",
-        "echo",
-        "array",
-        "len",
-        "range",
-        "str",
-        "int",
-        "list",
-        "dict",
-        "log",
-        "true",
-        "false",
-        "null",
-        "none",
-        "elseif",
-        "use",
-        "new",
-        "and",
-        "not",
-        "isset",
-        "empty",
-        "sudo",
-    ]
+    """if for foreach while switch catch function fn return print println printf echo array len range str int
+    list dict log true false null none elseif use new and not isset empty sudo""".split()  # noqa: SIM905
 )
 
 
@@ -99,12 +65,12 @@ def specifics(answer: str) -> list[Specific]:
     found = list(_urls(answer))
     text = blank(URL, answer)
     defined = set()
-    for block in FENCED.finditer(text):
-        defined |= {match[1] or match[2] for match in _DEFINITION.finditer(block["code"])}
-        is_shell = block["language"].strip().lower() in _SHELL_LANGUAGES
-        code = blank(_REMARK_OR_STRING, block["code"])
-        found += _matches(_IN_SHELL if is_shell else _IN_PROGRAM, code, block.start("code"))
-    text = blank(FENCED, text)
+    for block in code_blocks(text):
+        defined |= {match[1] or match[2] for match in _DEFINITION.finditer(block.code)}
+        is_shell = block.language in _SHELL_LANGUAGES
+        code = blank(_REMARK_OR_STRING, block.code)
+        found += _matches(_IN_SHELL if is_shell else _IN_PROGRAM, code, block.code_start)
+    text = without_code(text)
     for span in _INLINE.finditer(text):
         found += _matches(_IN_INLINE_CODE, blank(_REMARK_OR_STRING, span[1]), span.start(1))
     for pattern in (_INLINE, _MATHS, _CITATION_OR_ORDINAL):

@@ -8,8 +8,8 @@ from itertools import groupby
 from agent_smith.conversations.records import Conversation, SavedMessage
 from agent_smith.messages import Attachment, Image, Part, Source, Text, ToolCall, ToolResult
 from agent_smith.readers import blocks
+from agent_smith.text.markdown import code_blocks
 
-_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)$", re.MULTILINE)
 _UNFINISHED = {"stopped": "Stopped", "interrupted": "Interrupted", "streaming": "Still being written"}
 
 
@@ -66,10 +66,4 @@ def _source(source: Source) -> str:
 
 def _closed(markdown: str) -> str:
     """An answer that was stopped inside a code block must not swallow the messages after it."""
-    fence = ""
-    for marker, rest in _FENCE.findall(markdown):
-        if not fence:
-            fence = "" if "`" in rest else marker
-        elif marker.startswith(fence) and not rest.strip():
-            fence = ""
-    return f"{markdown}\n{fence}" if fence else markdown
+    return "\n".join([markdown, *(block.fence for block in code_blocks(markdown) if not block.closed)])
