@@ -7,7 +7,6 @@ import sys
 import time
 
 from agent_smith.agent.check.answer_check import check_answer
-from agent_smith.agent.excerpt import excerpts
 from agent_smith.agent.prompt.wording import defuse
 from agent_smith.conversations.titles import title_for
 from agent_smith.knowledge.chunking import split
@@ -40,8 +39,8 @@ STEPS = {
     "cut into passages": split,
     "keyword terms": terms,
     "title": lambda text: title_for([Text(text)]),
-    "web query": lambda text: web_query([Message.of("user", text)] * 2, forced=False),
-    "excerpt for a long question": lambda text: excerpts(OWLS, read_question(text, ())),
+    "web query": lambda text: web_query(read_question(text).typed),
+    "read a question": lambda text: read_question(text, [Message.of("user", text)]),
     "check a long answer": lambda text: check_answer(text, OWLS, QUESTION),
     "check against a long question": lambda text: check_answer("It has 7 eggs.", OWLS, text),
     "check against a long source": lambda text: check_answer("It has 7 eggs.", [passage(text)], QUESTION),

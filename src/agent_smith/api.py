@@ -12,6 +12,7 @@ from anyio.from_thread import start_blocking_portal
 
 from agent_smith.agent.answer import Answer, collect
 from agent_smith.agent.events import Event, Grounding, TurnRequest
+from agent_smith.agent.record import TurnRecord
 from agent_smith.app import App
 from agent_smith.config import default_data_dir, load_config
 from agent_smith.errors import SmithError
@@ -113,11 +114,11 @@ class AgentSmith:
     ) -> GroundedPrompt:
         """The prompt that `ask` would send, fitted to that model, for a client of your own."""
         request = self._request(question, model, collections, web_search)
-        plan = self._wait(self._app.agent.planner.plan(request))
-        prompt, notices = plan.lay_out()
+        plan = self._wait(self._app.agent.planner.plan(request, TurnRecord()))
+        prompt, notices = plan.layout.prompt()
         messages = [{"role": message.role, "content": message.text} for message in prompt.messages]
         system = {"role": "system", "content": prompt.system}
-        return GroundedPrompt([system, *messages], plan.grounding, (*plan.notices, *notices))
+        return GroundedPrompt([system, *messages], plan.layout.grounding, (*plan.notices, *notices))
 
     def close(self) -> None:
         self._resources.close()

@@ -8,11 +8,13 @@ from typing import Self
 
 from agent_smith.access import AccessKeys
 from agent_smith.agent.agent import Agent
-from agent_smith.agent.evidence.gather import Gatherer
-from agent_smith.agent.evidence.reading_speed import ReadingSpeed
-from agent_smith.agent.evidence.recent import Recent
+from agent_smith.agent.evidence.attachments import AttachmentEvidence
+from agent_smith.agent.evidence.documents import DocumentEvidence
+from agent_smith.agent.evidence.memory import MemoryEvidence
+from agent_smith.agent.evidence.recent import RecentSources
+from agent_smith.agent.evidence.turn_log import TurnLog
+from agent_smith.agent.evidence.web import WebEvidence
 from agent_smith.agent.plan import Planner
-from agent_smith.agent.private_turns import PrivateTurns
 from agent_smith.config import Config
 from agent_smith.conversations.live import LiveAnswers
 from agent_smith.conversations.store import Conversations
@@ -26,6 +28,7 @@ from agent_smith.providers.catalogue import Catalogue
 from agent_smith.store import Database
 from agent_smith.store.settings import RESTORED_AT, current_setting
 from agent_smith.tools.toolbox import Toolbox, ToolContext
+from agent_smith.websearch.choice import WebChoices
 from agent_smith.websearch.search import WebSearch
 
 
@@ -56,12 +59,14 @@ class App:
         self.memories = Memories(self.database, self.library.embedder, self.conversations.scrub_memory)
         self.web = WebSearch(config.web)
         self.toolbox = Toolbox(config, self.data_dir, self._search_for_tool)
-        gatherer = Gatherer(self.library, self.memories, self.web)
-        self._recent = Recent()
-        reading_speed, private = ReadingSpeed(self.database), PrivateTurns(self.data_dir)
-        planner = Planner(
-            config, self.catalogue, self.library, gatherer, self.toolbox, reading_speed, self._recent, private
-        )
+        self.web_choices = WebChoices(self.database)
+        sources = [
+            AttachmentEvidence(self.library),
+            MemoryEvidence(self.memories),
+            DocumentEvidence(self.library),
+            WebEvidence(self.web, self.web_choices, TurnLog(self.data_dir), allowed=config.web_allowed),
+        ]
+        planner = Planner(config, self.catalogue, self.library, self.toolbox, sources, RecentSources())
         self.agent = Agent(planner, self.memories, one_shot=not serving)
         self.imports = RecentImports(self.conversations)
         self.live = LiveAnswers(self.conversations, self.agent, can_ask=can_ask)
@@ -90,7 +95,6 @@ class App:
             with suppress(StoreError):  # whoever needs the store reports it
                 restored_at = await asyncio.to_thread(current_setting, self.database, RESTORED_AT)
                 if restored_at != self._restored_at:
-                    self._recent.forget_sources()
                     self.library.rescan()
                     await self.catalogue.reload()
                     self._restored_at = restored_at

@@ -10,7 +10,7 @@ DEFAULT_PROFILE = "default"
 
 Role = Literal["system", "user", "assistant", "tool"]
 Confidence = Literal["high", "medium", "low"]
-WebStatus = Literal["off", "skipped", "ok", "empty", "unavailable"]
+WebStatus = Literal["off", "skipped", "offered", "ok", "empty", "unavailable"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +102,10 @@ class Message:
     role: Role
     parts: tuple[Part, ...]
     sources: tuple[Source, ...] = ()  # what an earlier answer rested on
-    private: bool | None = None  # typed with the web off, so it stays out of later searches; None: not known
+    # Of a question, and None where it is not known: the query that was sent to the web for it, if any,
+    # and whether the user's own files or memories bore on it.
+    searched: str | None = None
+    own_material: bool | None = None
 
     @classmethod
     def of(cls, role: Role, text: str) -> "Message":

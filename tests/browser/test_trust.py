@@ -17,7 +17,7 @@ def test_an_answer_shows_its_band_sources_doubts_and_receipt(page, server, ollam
     add_folder(server, "handbook", handbook)
     ollama.script(f"🦉 {KEPT} Pass `--keep-forever` to keep 350 of them [9].")
     answer = ask(page, "How long are nightly backups kept?")
-    expect(answer).to_contain_text("High confidence")
+    expect(answer).to_contain_text("Sources match well")
     expect(answer.locator(".markdown")).to_contain_text(
         f"{KEPT} 1 Pass --keep-forever to keep 350 of them [9]."
     )

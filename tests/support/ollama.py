@@ -30,7 +30,6 @@ class OllamaStandIn(ModelServer):
         self.read_aheads = []  # requests for one token; they take nothing from the script
         self.embeds = []
         self.characters_per_token = 4
-        self.reading_speed = 200  # tokens a second, as reported
         self.install("small:latest")
 
     def install(self, name, *capabilities, window=8192, **tag):
@@ -123,7 +122,7 @@ class OllamaStandIn(ModelServer):
         counts = {"prompt_eval_count": tokens, "eval_count": len(reply.pieces)}
         return {
             "done_reason": reply.finish,
-            "prompt_eval_duration": int(tokens / self.reading_speed * 1e9),
+            "prompt_eval_duration": int(tokens / 200 * 1e9),
             **counts,
         }
 

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from time import perf_counter
 
 from agent_smith.agent.check.answer_check import AnswerCheck, check_answer
-from agent_smith.agent.events import Event, Finished, Grounding, Receipt, Started, TurnRequest
+from agent_smith.agent.events import Event, Finished, Grounding, Started, StepProgress, TurnRequest
 from agent_smith.agent.loop import Loop
-from agent_smith.agent.plan import Plan, Planner
+from agent_smith.agent.plan import Planner
+from agent_smith.agent.prompt.wording import today
 from agent_smith.agent.read_ahead import ReadAhead
-from agent_smith.agent.receipt import receipt_of
+from agent_smith.agent.record import TurnRecord
 from agent_smith.memory.commands import is_command
 from agent_smith.memory.memories import Memories
 from agent_smith.messages import Attachment, Text
@@ -31,54 +31,54 @@ class Agent:
         self._read_ahead = ReadAhead(planner)
 
     async def turn(self, request: TurnRequest) -> AsyncGenerator[Event, None]:
-        """Raises `SmithError` if the turn fails, at any point. Closing the generator cancels the model."""
+        """Raises `SmithError` if the turn fails, at any point. Closing the generator stops every step."""
         if (reply := await self._run_command(request)) is not None:
             yield Started(_MEMORY, Grounding())
             yield Text(reply)
-            yield Finished("stop", Usage(), None, 0.0, None, Receipt(_MEMORY.id, (), (), (), (), (), {}))
+            yield Finished("stop", Usage(), None, 0.0, None, TurnRecord(_MEMORY.id).receipt())
             return
-        planner = self.planner
+        planner, record = self.planner, TurnRecord()
+        progress = asyncio.Queue[StepProgress | None]()
         with (
             self.metrics.watching(request.caller) as watched,
             self._read_ahead.giving_way(request),
             planner.library.quiet(),
         ):
-            start = perf_counter()
-            plan = await planner.plan(request)
-            loop = Loop(plan, planner.config.agent.max_iterations, request.approve)
-            unread = planner.reading_speed.unread_tokens(loop.prompt)
-            plan.seconds["preparing"] = perf_counter() - start
-            watched.loop, watched.preparing = loop, plan.seconds["preparing"]
+            planning = asyncio.create_task(planner.plan(request, record, progress.put_nowait))
+            planning.add_done_callback(lambda _: progress.put_nowait(None))
             try:
-                yield Started(plan.model, plan.grounding)
+                with record.timing("preparing"):
+                    while step := await progress.get():
+                        yield step
+                    plan = planning.result()
+                    loop = Loop(plan, record, planner.config.agent.max_iterations, request.approve)
+                watched.loop, watched.preparing = loop, record.seconds["preparing"]
+                yield Started(plan.layout.model, record.grounding)
                 for notice in plan.notices:
                     yield notice
                 async with aclosing(loop.run()) as events:
                     async for event in events:
                         yield event
             except BaseException:
-                if request.on_unfinished:
-                    request.on_unfinished(receipt_of(plan, loop))
+                planning.cancel()
+                if request.on_unfinished and record.model:
+                    request.on_unfinished(record.grounding, record.receipt())
                 raise
         answer = "".join(loop.text)
-        plan.seconds |= {"reading": loop.reading_seconds or 0.0, "writing": loop.writing_seconds}
-        check = await self._check(request, plan, loop, answer)
-        if plan.model is not QUOTE:
-            await planner.reading_speed.observe(plan.model, unread, loop.reading_seconds or 0.0)
-        if not plan.from_program:
-            planner.recent.note_answer(request.profile, answer, plan.grounding.sources)
+        record.seconds |= {"reading": loop.reading_seconds or 0.0, "writing": loop.writing_seconds}
+        check = await self._check(request, record, loop, answer)
+        if not request.from_program:
+            planner.recent.note(request.profile, answer, record.grounding.sources)
             if not self._one_shot:
                 self._read_ahead.after(request, answer)
-        written = loop.usage.completion_tokens
+        written, seconds = loop.usage.completion_tokens, loop.writing_seconds
         yield Finished(
             reason=loop.reason,
             usage=loop.usage,
-            tokens_per_second=round(written / loop.writing_seconds, 1)
-            if loop.writing_seconds > 0.05
-            else None,
-            window_used=min(1.0, loop.window_tokens / plan.model.window),
+            tokens_per_second=round(written / seconds, 1) if seconds > 0.05 else None,
+            window_used=min(1.0, loop.window_tokens / loop.prompt.model.window),
             check=check,
-            receipt=receipt_of(plan, loop),
+            receipt=record.receipt(),
         )
 
     async def prepare(self, request: TurnRequest) -> None:
@@ -96,14 +96,13 @@ class Agent:
             self._memories.command, request.profile, last.text, request.messages[:-1]
         )
 
-    async def _check(self, request: TurnRequest, plan: Plan, loop: Loop, answer: str) -> AnswerCheck | None:
-        sources = plan.grounding.sources
+    async def _check(
+        self, request: TurnRequest, record: TurnRecord, loop: Loop, answer: str
+    ) -> AnswerCheck | None:
+        sources, confidence = record.grounding.sources, record.grounding.confidence
         # Preferences that come with every turn are no evidence for this answer.
-        had_evidence = any(s.kind != "memory" for s in sources) or plan.grounding.confidence in (
-            "high",
-            "medium",
-        )
-        if not had_evidence or plan.from_program or plan.model is QUOTE:
+        had_evidence = any(source.kind != "memory" for source in sources) or confidence in ("high", "medium")
+        if not had_evidence or request.from_program or loop.prompt.model is QUOTE:
             return None
         given = [
             part.text
@@ -112,8 +111,6 @@ class Agent:
             for part in message.parts
             if isinstance(part, Text | Attachment)
         ]
-        start = perf_counter()
-        known = "\n".join([*given, *(result.content for result in loop.results)])
-        check = await asyncio.to_thread(check_answer, answer, sources, known)
-        plan.seconds["checking"] = perf_counter() - start
-        return check
+        known = "\n".join([today(), *given, *(result.content for result in loop.results)])
+        with record.timing("checking"):
+            return await asyncio.to_thread(check_answer, answer, sources, known)

@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from agent_smith.agent.check.answer_check import AnswerCheck
-from agent_smith.agent.events import Event, Finished, Grounding, Receipt, Started
+from agent_smith.agent.events import Event, Finished, Grounding, Receipt, Regrounded, Started
 from agent_smith.messages import Reasoning, Text, ToolCall, ToolResult, split_thinking
 from agent_smith.providers.base import FinishReason, Notice, Usage
 
@@ -27,16 +27,16 @@ class Answer:
 
 async def collect(turn: AsyncGenerator[Event, None]) -> Answer:
     async with aclosing(turn):
-        started, *events, finished = [event async for event in turn]
-    assert isinstance(started, Started)
+        *events, finished = [event async for event in turn]
+    groundings = [event.grounding for event in events if isinstance(event, Started | Regrounded)]
     assert isinstance(finished, Finished)
     thought, text = split_thinking("".join(event.text for event in events if isinstance(event, Text)))
     return Answer(
         text=text,
         reasoning="".join(event.text for event in events if isinstance(event, Reasoning)) + thought,
-        model=started.model.id,
+        model=finished.receipt.model,
         finish_reason=finished.reason,
-        grounding=started.grounding,
+        grounding=groundings[-1],
         check=None if thought else finished.check,  # its offsets count the thought too
         notices=tuple(event for event in events if isinstance(event, Notice)),
         tool_calls=tuple(event for event in events if isinstance(event, ToolCall)),

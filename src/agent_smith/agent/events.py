@@ -42,8 +42,21 @@ class TurnRequest:
     client_tools: tuple[ToolSpec, ...] = ()
     approve: Callable[[Approval], Awaitable[bool]] | None = None  # None: nobody can be asked
     caller: Caller = OWNER
-    # Gets the receipt of a turn that is stopped or fails, and so has no `Finished`.
-    on_unfinished: Callable[["Receipt"], None] | None = None
+    # Gets the grounding and the receipt of a turn that is stopped or fails, and so has no `Finished`.
+    on_unfinished: Callable[["Grounding", "Receipt"], None] | None = None
+    temporary: bool = False  # the user chose a chat that is not kept
+    web_query: str | None = None  # a search that the user has seen and agreed to
+    more_evidence: bool = False
+
+    @property
+    def from_program(self) -> bool:
+        """It brings its own tools or format, and passes through."""
+        return bool(self.client_tools or self.options.response_format)
+
+    def up_to_the_question(self) -> list[Message]:
+        """What was said, ending in the user's last message."""
+        last = max(at for at, message in enumerate(self.messages) if message.role == "user")
+        return [message for message in self.messages[: last + 1] if message.role != "system"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,15 +70,36 @@ class Grounding:
     confidence: Confidence | None = None  # None on turns that ask for no facts
     sources: tuple[Source, ...] = ()
     web: WebUse = WebUse()
+    own_material: bool | None = None  # the user's files or memories bear on it; None: not known
+
+
+@dataclass(frozen=True, slots=True)
+class StepProgress:
+    """What a step that takes a while is doing, in words for the user. These come before `Started`."""
+
+    step: str
+    doing: str
+    type: Literal["progress"] = "progress"
+
+
+Report = Callable[[StepProgress], None]
 
 
 @dataclass(frozen=True, slots=True)
 class Started:
-    """Always the first event."""
+    """The evidence is chosen, and the model begins to read."""
 
     model: Model
     grounding: Grounding
     type: Literal["started"] = "started"
+
+
+@dataclass(frozen=True, slots=True)
+class Regrounded:
+    """A tool has changed what the answer rests on."""
+
+    grounding: Grounding
+    type: Literal["regrounded"] = "regrounded"
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,4 +155,15 @@ class Finished:
     type: Literal["finished"] = "finished"
 
 
-Event = Started | Text | Reasoning | Notice | ToolStarted | ToolResult | ToolCall | Finished
+Event = (
+    StepProgress
+    | Started
+    | Regrounded
+    | Text
+    | Reasoning
+    | Notice
+    | ToolStarted
+    | ToolResult
+    | ToolCall
+    | Finished
+)

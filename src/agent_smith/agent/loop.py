@@ -1,16 +1,17 @@
-"""Step 5 of a turn: streams the model's answer, running tools as it asks."""
+"""Streams the model's answer, running tools as it asks."""
 
-import asyncio
 import re
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from time import perf_counter
 
-from agent_smith.agent.events import Approval, Departure, Event, ToolStarted
+from agent_smith.agent.events import Approval, Event, LeftOut, Regrounded
 from agent_smith.agent.plan import Plan
 from agent_smith.agent.prompt.history import as_shown
 from agent_smith.agent.prompt.window import too_long
+from agent_smith.agent.record import TurnRecord
+from agent_smith.agent.tool_round import run_tools
 from agent_smith.errors import ContextOverflowError
 from agent_smith.messages import Message, Reasoning, Text, ToolCall, ToolResult, new_call_id
 from agent_smith.providers.base import Done, FinishReason, ModelEvent, Notice, Prompt, Usage
@@ -25,23 +26,28 @@ _CALL_OPENERS = ("{", "```", "<tool_call>")
 
 class Loop:
     def __init__(
-        self, plan: Plan, max_iterations: int, approve: Callable[[Approval], Awaitable[bool]] | None
+        self,
+        plan: Plan,
+        record: TurnRecord,
+        max_iterations: int,
+        approve: Callable[[Approval], Awaitable[bool]] | None,
     ) -> None:
-        self._plan = plan
+        self._provider, self._layout, self._offer = plan.provider, plan.layout, plan.offer
+        self._record = record
         self._max_iterations = max_iterations
         self._approve = approve
-        self.prompt, self.fitting = plan.lay_out()
+        self.prompt, self._fitting = plan.layout.prompt()
         self.text: list[str] = []
         self.results: list[ToolResult] = []
         self.reason: FinishReason = "stop"
         self.usage = Usage()
         self.window_tokens = 0
-        self.tools_refused = False  # so the provider sent the prompt without them
+        self._tools_refused = False  # so the provider sent the prompt without them
         self.reading_seconds: float | None = None  # of the first round
         self.writing_seconds = 0.0
 
     async def run(self) -> AsyncGenerator[Event, None]:
-        offer = self._plan.offer if self.prompt.tools else None
+        offer = self._offer if self.prompt.tools else None
         used_ids = {
             p.id for message in self.prompt.messages for p in message.parts if isinstance(p, ToolCall)
         }
@@ -50,7 +56,7 @@ class Loop:
             thoughts: list[str] = []
             spoken = len(self.text)
             start, first = perf_counter(), 0.0
-            events = self._chat() if round_number == 1 else self._plan.provider.chat(self.prompt)
+            events = self._chat() if round_number == 1 else self._send()
             async with aclosing(_recovering_calls(events, offer) if offer else events) as stream:
                 async for event in stream:
                     if isinstance(event, Done):
@@ -68,37 +74,40 @@ class Loop:
                         elif isinstance(event, Reasoning):
                             first = first or perf_counter()
                             thoughts.append(event.text)
-                        elif event == Notice.no_tools(self._plan.model.id):
-                            self.tools_refused = True
+                        elif event == Notice.no_tools(self.prompt.model.id):
+                            self._tools_refused = True
+                            self._record.prompt = replace(self.prompt, tools=())
                         yield event
             # Arguments that were cut off must not run.
             if not (offer and calls) or self.reason in ("length", "content_filter"):
                 return
             if round_number < self._max_iterations:
-                results: dict[int, ToolResult] = {}
-                async with aclosing(self._run_tools(offer, calls, results)) as steps:
+                async with aclosing(self._run_tools(offer, calls)) as steps:
                     async for step in steps:
                         yield step
-                said: list[Text | Reasoning] = [
-                    Reasoning("".join(thoughts)),
-                    Text("".join(self.text[spoken:]).strip()),
-                ]
-                self._append(said, calls, [results[index] for index in range(len(calls))])
+                self._append([Reasoning("".join(thoughts)), Text("".join(self.text[spoken:]).strip())], calls)
         self.reason = "length"
         stopped = f"Stopped after {self._max_iterations} rounds of tool calls (agent.max_iterations)."
         self.text.append(f"\n\n{stopped}" if self.text else stopped)
         yield Text(self.text[-1])
+
+    def _send(self) -> AsyncGenerator[ModelEvent, None]:
+        if self._record.prompt is None:
+            self._record.note_sending(self._provider, self.prompt.model, "the prompt")
+        self._record.prompt = replace(self.prompt, tools=()) if self._tools_refused else self.prompt
+        return self._provider.chat(self.prompt)
 
     async def _chat(self) -> AsyncGenerator[ModelEvent, None]:
         """The first round. A prompt that the server finds too long is fitted more tightly."""
         squeezes, began = iter(_SQUEEZES), False
         while True:
             try:
-                async with aclosing(self._plan.provider.chat(self.prompt)) as events:
+                async with aclosing(self._send()) as events:
                     async for event in events:
                         if not began:
                             began = True
-                            for notice in self.fitting:
+                            for notice in self._fitting:
+                                self._record.left_out.append(LeftOut("Conversation", notice.message))
                                 yield notice
                         yield event
                 return
@@ -108,8 +117,8 @@ class Loop:
                 refused = self.prompt.messages
                 while self.prompt.messages == refused:
                     if (squeeze := next(squeezes, None)) is None:
-                        raise too_long(self._plan.model, "The request") from error
-                    self.prompt, self.fitting = self._plan.lay_out(squeeze)
+                        raise too_long(self.prompt.model, "The request") from error
+                    self.prompt, self._fitting = self._layout.prompt(squeeze)
 
     def _count(self, done: Done, spoken: int, start: float, first: float) -> None:
         usage = done.usage or Usage(_estimate(self.prompt), tokens_in("".join(self.text[spoken:])))
@@ -123,48 +132,29 @@ class Loop:
         self.reading_seconds = self.reading_seconds or done.reading_seconds or first - start
         self.writing_seconds += perf_counter() - first
 
-    async def _run_tools(
-        self, offer: Offer, calls: list[ToolCall], results: dict[int, ToolResult]
-    ) -> AsyncGenerator[ToolStarted | ToolResult, None]:
-        """Questions come one at a time; what may run, runs side by side."""
-        start = perf_counter()
-        running: dict[asyncio.Task[ToolResult], int] = {}
-        try:
-            for index, call in enumerate(calls):
-                yield ToolStarted(call)
-                detail = offer.question(call)
-                if detail is None or (
-                    self._approve and await self._approve(Approval(call.id, call.name, detail))
-                ):
-                    running[asyncio.create_task(offer.run(call))] = index
-                    if destination := offer.destination(call):
-                        self._plan.departures.append(Departure(destination, f"{call.name} {call.arguments}"))
-                else:
-                    denial = "The user did not allow this."
-                    results[index] = ToolResult(call.id, call.name, call.arguments, denial, is_error=True)
-                    yield results[index]
-            while running:
-                finished, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-                for task in sorted(finished, key=running.__getitem__):
-                    results[running.pop(task)] = result = task.result()
-                    yield result
-        finally:
-            for task in running:
-                task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
-            self._plan.seconds["tools"] = self._plan.seconds.get("tools", 0) + perf_counter() - start
+    async def _run_tools(self, offer: Offer, calls: list[ToolCall]) -> AsyncGenerator[Event, None]:
+        record, before = self._record, self._record.grounding
+        with record.timing("tools"):
+            async with aclosing(run_tools(calls, offer, self._approve, record)) as events:
+                async for event in events:
+                    if isinstance(event, ToolResult):
+                        self.results.append(event)
+                    yield event
+        # The band graded the first search, and the answer may now rest on what a tool gave.
+        if before.confidence == "low" and not all(result.is_error for result in self.results):
+            record.grounding = replace(record.grounding, confidence=None)
+        if record.grounding != before:
+            yield Regrounded(record.grounding)
 
-    def _append(
-        self, said: Sequence[Text | Reasoning], calls: list[ToolCall], results: list[ToolResult]
-    ) -> None:
+    def _append(self, said: Sequence[Text | Reasoning], calls: list[ToolCall]) -> None:
         """Only ever appends: caches and signed thinking depend on what came before."""
-        self.results += results
-        model = self._plan.model
+        by_call = {result.tool_call_id: result for result in self.results}
+        results, model = [by_call[call.id] for call in calls], self.prompt.model
         free = model.window * 7 // 8 - max(self.window_tokens, _estimate(self.prompt))
         each = max(48, min(free // 2, 16_000) // len(results))  # half stays for later rounds
         exchange = (
             Message("assistant", (*(part for part in said if part.text), *calls)),
-            Message("tool", tuple(as_shown(result, each) for result in results)),
+            Message("tool", tuple(as_shown(result, each, self._record.left_out) for result in results)),
         )
         options = replace(self.prompt.options, tool_choice=None)
         self.prompt = replace(self.prompt, messages=(*self.prompt.messages, *exchange), options=options)

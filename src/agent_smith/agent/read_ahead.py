@@ -10,6 +10,7 @@ from time import monotonic
 from agent_smith.agent.events import TurnRequest
 from agent_smith.agent.plan import Planner
 from agent_smith.agent.prompt.wording import LIKELY_START
+from agent_smith.agent.record import TurnRecord
 from agent_smith.config.addresses import host_of, is_loopback
 from agent_smith.errors import SmithError
 from agent_smith.messages import Message
@@ -86,13 +87,12 @@ class ReadAhead:
             # Another kind of server on loopback may be a gateway to a paid model.
             if not (isinstance(provider, Ollama) and is_loopback(host_of(provider.config.base_url))):
                 return
-            plan = await self._planner.plan(request, draft=True)
-            if plan.model.remote or plan.provider is not provider:
+            plan = await self._planner.plan(request, TurnRecord(), draft=True)
+            if plan.layout.model.remote or plan.provider is not provider:
                 return
-            prompt, _ = plan.lay_out()
+            prompt, _ = plan.layout.prompt()
             if not prompt.messages[-1].text:
                 prompt = replace(prompt, messages=(*prompt.messages[:-1], Message.of("user", LIKELY_START)))
-            self._planner.reading_speed.unread_tokens(prompt)
             prompt = replace(prompt, options=replace(prompt.options, max_tokens=1))
             async with aclosing(provider.chat(prompt)) as events:
                 async for _ in events:

@@ -12,8 +12,9 @@ from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from rich.console import Console
+from rich.text import Text as RichText
 
-from agent_smith.agent.events import Approval
+from agent_smith.agent.events import Approval, Started, StepProgress
 from agent_smith.app import App
 from agent_smith.cli import report
 from agent_smith.cli.confirm import ask_afresh
@@ -21,7 +22,7 @@ from agent_smith.cli.markdown import REASONING_STYLE, Rendered, StreamedMarkdown
 from agent_smith.cli.output import printable
 from agent_smith.cli.session import HELP, Session
 from agent_smith.conversations.events import Ended, ReasoningFound
-from agent_smith.conversations.records import UserPart
+from agent_smith.conversations.records import Retry, UserPart
 from agent_smith.errors import SmithError
 from agent_smith.memory.commands import COMMANDS as MEMORY_COMMANDS
 from agent_smith.messages import Reasoning, Text, ToolResult
@@ -37,12 +38,11 @@ class Terminal:
         self._draft: asyncio.Task[None] | None = None
         keys = KeyBindings()
         keys.add("escape", "enter")(_new_line)
-        commands = sorted({*(usage.split()[0] for usage in HELP), *MEMORY_COMMANDS})
         self._prompt: PromptSession[str] = PromptSession(
             [("ansigreen bold", "› ")],
             history=InMemoryHistory(_earlier_questions(session)),
             key_bindings=keys,
-            completer=WordCompleter(commands, sentence=True),
+            completer=WordCompleter(self._completions, sentence=True),
             complete_while_typing=False,
             reserve_space_for_menu=0,
         )
@@ -64,11 +64,12 @@ class Terminal:
             if line in ("/exit", "/quit"):
                 return
             try:
-                if (reply := await self._session.command(line)) is not None:
+                reply = await self._session.command(line)
+                if isinstance(reply, str):
                     self._show(reply)
                     await self._session.prepare("")
                 elif line:
-                    await self._answer([Text(line)])
+                    await self._answer(reply or [Text(line)])
             except SmithError as error:
                 self._show(str(error), "red")
 
@@ -90,7 +91,7 @@ class Terminal:
                 )
         await session.prepare("")
 
-    async def _answer(self, parts: list[UserPart]) -> None:
+    async def _answer(self, parts: list[UserPart] | Retry) -> None:
         markdown, waiting, thinking = StreamedMarkdown(self._console), self._console.status(""), False
         self._console.print()
         waiting.start()
@@ -99,6 +100,13 @@ class Terminal:
                 async for event in self._session.ask(parts):
                     if isinstance(event, ReasoningFound):
                         markdown.redraw_as_reasoning(event.reasoning)
+                    if isinstance(event, StepProgress | Started):
+                        shown = (
+                            event.doing
+                            if event.type == "progress"
+                            else report.best_passage(event.grounding.sources)
+                        )
+                        waiting.update(RichText(printable(shown), "dim"))
                     if not isinstance(event, Text | Reasoning | Approval | ToolResult | Ended):
                         continue
                     waiting.stop()
@@ -117,6 +125,7 @@ class Terminal:
                         await self._ask_permission(event)
                     elif isinstance(event, ToolResult):
                         self._show(report.tool_outcome(event), "dim")
+                        waiting.update("")
                         waiting.start()
                     else:
                         self._conclude(event)
@@ -133,6 +142,13 @@ class Terminal:
             self._show("\n".join(["", *grounds]), "dim")
         for warning in report.warnings(ended.message):
             self._show(warning, "yellow")
+        for offer in report.offers(ended.message):
+            self._show(offer, "cyan")
+
+    def _completions(self) -> list[str]:
+        commands = sorted({*(usage.split()[0] for usage in HELP), *MEMORY_COMMANDS})
+        offered = self._session.offered
+        return [f"{name} {offered}" if name == "/search" and offered else name for name in commands]
 
     async def _ask_permission(self, approval: Approval) -> None:
         self._console.print(f"The model asks to use {approval.name}:", style="yellow")

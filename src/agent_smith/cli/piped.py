@@ -4,12 +4,13 @@ import argparse
 import sys
 from collections.abc import Sequence
 
+from agent_smith.agent.events import StepProgress
 from agent_smith.app import App
 from agent_smith.cli import report
 from agent_smith.cli.output import printable, tell
 from agent_smith.cli.session import Session
 from agent_smith.conversations.events import Ended
-from agent_smith.conversations.records import UserPart
+from agent_smith.conversations.records import Retry, UserPart
 from agent_smith.errors import InvalidRequestError, SmithError, TooLargeError
 from agent_smith.messages import Attachment, Text, ToolResult
 from agent_smith.readers.text import decode
@@ -40,10 +41,11 @@ async def answer_lines(app: App, args: argparse.Namespace) -> int:
             line = _decoded(raw).strip()
             if line in ("/exit", "/quit"):
                 break
-            if (reply := await session.command(line)) is not None:
+            reply = await session.command(line)
+            if isinstance(reply, str):
                 _say(reply + "\n")
             elif line:
-                ending = await _answer(session, [Text(line)], stream=True)
+                ending = await _answer(session, reply or [Text(line)], stream=True)
                 status = status or ending
         except SmithError as error:
             tell(f"agent-smith: {error}")
@@ -51,11 +53,13 @@ async def answer_lines(app: App, args: argparse.Namespace) -> int:
     return status
 
 
-async def _answer(session: Session, parts: Sequence[UserPart], *, stream: bool) -> int:
+async def _answer(session: Session, parts: Sequence[UserPart] | Retry, *, stream: bool) -> int:
     status = 0
     async for event in session.ask(parts):
         if isinstance(event, Text) and stream:
             _say(event.text)
+        elif isinstance(event, StepProgress) and sys.stderr.isatty():
+            tell(f"{event.doing}…")
         elif isinstance(event, ToolResult):
             tell(report.tool_outcome(event))
         elif isinstance(event, Ended):

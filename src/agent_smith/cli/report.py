@@ -1,6 +1,7 @@
 """What the terminal says around an answer, as plain text."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 
 from agent_smith.agent.events import Receipt
 from agent_smith.conversations.records import SavedMessage
@@ -31,11 +32,29 @@ def grounds(message: SavedMessage) -> list[str]:
     # Memories come with every turn, so they are listed only when the answer rests on one.
     shown = [source for source in grounding.sources if source.kind != "memory" or source.number in used]
     lines = [_label(source) for source in shown]
-    if grounding.web.query:
+    if grounding.web.status == "offered":
+        lines.append(f"Not searched on the web: “{grounding.web.query}”")
+    elif grounding.web.query:
         lines.append(f"Web search: “{grounding.web.query}” ({grounding.web.status})")
     if grounding.confidence:
         lines.append(f"Confidence: {grounding.confidence}")
     return lines
+
+
+def offers(message: SavedMessage) -> list[str]:
+    """What can be done about the answer, for someone who is there to do it."""
+    answer, lines = message.answer, []
+    if answer and answer.grounding.web.status == "offered":
+        lines.append("/search searches once (Tab lets you edit the query); or /web always, /web never.")
+    if answer and answer.check and answer.check.unsupported:
+        lines.append("/more answers again with more evidence.")
+    return lines
+
+
+def best_passage(sources: Sequence[Source]) -> str:
+    """To read while the model does."""
+    best = next((source for source in sources if source.kind != "memory"), None)
+    return f"Reading {_label(best)}\n{shorten(best.text[:1000], 300, placeholder=' …')}" if best else ""
 
 
 def warnings(message: SavedMessage) -> list[str]:

@@ -5,26 +5,35 @@ import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import cast
 
 from agent_smith.agent.events import Receipt
 from agent_smith.app import App
 from agent_smith.cli import report
 from agent_smith.conversations.events import LiveEvent
-from agent_smith.conversations.records import Conversation, ConversationSettings, UserPart
+from agent_smith.conversations.records import Conversation, ConversationSettings, Retry, UserPart
 from agent_smith.errors import InvalidRequestError, NotFoundError
 from agent_smith.memory.commands import is_command
 from agent_smith.messages import Text
+from agent_smith.websearch.choice import WebChoice
 
 HELP = {
     "/model [NAME]": "list the models, or switch to one",
     "/new": "start a new conversation",
-    "/web on|off": "search the web in this conversation, or not",
+    "/search [QUERY]": "search the web once, and answer the last question again",
+    "/web on|off": "search the web in this conversation, or not. For every one: /web always|ask|never",
+    "/more": "answer the last question again, with more evidence",
     "/think on|off": "have the model think before it answers, or not",
     "/source N": "show a source of the last answer",
     "/why": "show what the last answer rests on, and what left this machine",
     "/remember TEXT": "save a memory; also /memories, /forget ID and /correct TEXT",
     "/help": "show this list",
     "/exit": "leave; so does Ctrl-D. Ctrl-C stops an answer, and Alt-Enter adds a line",
+}
+_WEB_CHOICES = {
+    "always": "The web is searched without asking, unless a conversation touches your own material.",
+    "ask": "You are asked before each search of the web.",
+    "never": "No search of the web is made or offered. /web ask undoes this.",
 }
 
 
@@ -39,13 +48,14 @@ class Session:
             self.resumed = store.get(self.profile, args.resume) if args.resume else store.latest(self.profile)
         self.id = self.resumed.id if self.resumed else None
         self.last_id = self.resumed.leaf_id if self.resumed else None
+        self.offered: str | None = None  # the search that the last answer did without
         self.settings = self.resumed.settings if self.resumed else ConversationSettings()
         if args.model or args.provider:
             self.settings = replace(self.settings, model=None)  # the flags have set the default
         if args.collection:
             self.settings = replace(self.settings, collections=tuple(args.collection))
 
-    async def ask(self, parts: Sequence[UserPart]) -> AsyncGenerator[LiveEvent, None]:
+    async def ask(self, parts: Sequence[UserPart] | Retry) -> AsyncGenerator[LiveEvent, None]:
         store, live = self.app.conversations, self.app.live
         if self.id is None:
             created = await asyncio.to_thread(
@@ -54,11 +64,16 @@ class Session:
             self.id = created.id
         else:
             await asyncio.to_thread(store.update, self.profile, self.id, settings=self.settings)
-        exchange = await live.send(self.profile, self.id, self.last_id, parts)
+        if isinstance(parts, Retry):
+            exchange = await live.regenerate(self.profile, self.id, self.last_id or 0, retry=parts)
+        else:
+            exchange = await live.send(self.profile, self.id, self.last_id, parts)
         self.last_id = exchange.answer.id
         async for event in live.follow(self.profile, self.id, self.last_id):
             if event.type == "started" and event.model.is_language_model:
                 self.settings = replace(self.settings, model=event.model.id)
+            if event.type == "started":
+                self.offered = event.grounding.web.query if event.grounding.web.status == "offered" else None
             yield event
 
     async def stop(self) -> None:
@@ -73,25 +88,34 @@ class Session:
         parts = [Text(draft)] if draft else []
         await self.app.live.prepare(self.profile, self.id, self.last_id, parts, self.settings)
 
-    async def command(self, line: str) -> str | None:
-        """The reply to one of the terminal's own commands; None if the line is for the agent."""
+    async def command(self, line: str) -> str | Retry | None:
+        """What one of the terminal's own commands says or asks for; None if the line is for the agent."""
         name, _, argument = (part.strip() for part in line.partition(" "))
         match name:
             case "/help":
-                return "\n".join(f"{usage:<16}{meaning}" for usage, meaning in HELP.items())
+                return "\n".join(f"{usage:<17}{meaning}" for usage, meaning in HELP.items())
             case "/new":
-                self.id = self.last_id = None
+                self.id = self.last_id = self.offered = None
                 return "Started a new conversation."
             case "/model" | "/models":
                 return await self._switch_model(argument) if argument else await self._list_models()
-            case "/web" if argument == "on" and not self.app.config.web_allowed:
+            case "/web" | "/search" if argument not in ("off", "never") and not self.app.config.web_allowed:
                 raise InvalidRequestError("Web search was switched off when agent-smith started.")
             case "/web" if argument in ("on", "off"):
-                provider, _ = await self.app.catalogue.resolve(self.settings.model)
-                # Where searching is the default, "on" goes back to it, which skips small talk.
-                on = None if provider.config and provider.config.searches_web else True
-                self.settings = replace(self.settings, web_search=on if argument == "on" else False)
+                self.settings = replace(self.settings, web_search=argument == "on")
                 return f"Web search is {argument}."
+            case "/web" if argument in _WEB_CHOICES:
+                await asyncio.to_thread(self.app.web_choices.save, self.profile, cast(WebChoice, argument))
+                self.settings = replace(self.settings, web_search=None)
+                return (
+                    Retry(self.offered) if argument == "always" and self.offered else _WEB_CHOICES[argument]
+                )
+            case "/search" | "/more" if self.last_id is None:
+                raise NotFoundError("There is no answer yet. Ask a question first.")
+            case "/search" if argument or self.offered:
+                return Retry(argument or self.offered)
+            case "/more":
+                return Retry(more_evidence=True)
             case "/think" if argument in ("on", "off"):
                 self.settings = replace(self.settings, thinking=argument == "on")
                 return f"Thinking is {argument}."

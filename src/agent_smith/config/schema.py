@@ -35,7 +35,7 @@ class ProviderConfig(Section):
     keep_alive: str | int = "30m"
     remote: bool | None = None
     allow_documents: bool = False
-    web_search: bool | None = None
+    web_search: bool | Literal["ask"] | None = None
 
     @field_validator("keep_alive")
     @classmethod
@@ -66,8 +66,10 @@ class ProviderConfig(Section):
         return not is_private(host_of(self.base_url)) if self.remote is None else self.remote
 
     @property
-    def searches_web(self) -> bool:
-        return self.kind in ("ollama", "builtin") if self.web_search is None else self.web_search
+    def searches_web(self) -> bool | Literal["ask"]:
+        if self.web_search is None:
+            return False if self.kind in ("openai", "anthropic") else "ask"
+        return self.web_search
 
 
 class AgentConfig(Section):

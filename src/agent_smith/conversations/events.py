@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agent_smith.agent.events import Approval, Started, ToolStarted
+from agent_smith.agent.events import Approval, Regrounded, Started, StepProgress, ToolStarted
 from agent_smith.conversations.records import SavedMessage
 from agent_smith.messages import Reasoning, Text, ToolResult
 from agent_smith.providers.base import Notice
@@ -35,7 +35,9 @@ class Ended:
 
 
 LiveEvent = (
-    Started
+    StepProgress
+    | Started
+    | Regrounded
     | Text
     | Reasoning
     | Notice

@@ -1,8 +1,9 @@
 """A saved branch as the request for a turn."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from agent_smith.agent.events import TurnRequest
+from agent_smith.agent.events import Grounding, TurnRequest
 from agent_smith.conversations.receipts import FORGOTTEN
 from agent_smith.conversations.records import ConversationSettings, SavedMessage
 from agent_smith.messages import Message, Part, ToolCall, ToolResult
@@ -15,7 +16,11 @@ def turn_request(
     profile: str, settings: ConversationSettings, earlier: Sequence[SavedMessage], question: Message | None
 ) -> TurnRequest:
     system = [Message.of("system", settings.system_prompt)] if settings.system_prompt.strip() else []
-    history = [_replayed(saved) for saved in earlier if saved.parts]
+    history = [
+        _replayed(saved, following)
+        for saved, following in pairwise([*earlier, None])
+        if saved and saved.parts
+    ]
     return TurnRequest(
         messages=(*system, *history, *([question] if question else [])),
         model=settings.model,
@@ -26,14 +31,14 @@ def turn_request(
     )
 
 
-def _replayed(saved: SavedMessage) -> Message:
-    sources = saved.answer.grounding.sources if saved.answer else ()
-    return Message(
-        saved.role,
-        tuple(_in_rounds(saved.parts)),
-        tuple(source for source in sources if source.text != FORGOTTEN),
-        private=saved.role == "user" and saved.private is not False,
-    )
+def _replayed(saved: SavedMessage, following: SavedMessage | None) -> Message:
+    if saved.answer:
+        sources = tuple(source for source in saved.answer.grounding.sources if source.text != FORGOTTEN)
+        return Message(saved.role, tuple(_in_rounds(saved.parts)), sources)
+    # Of a question that was imported, or whose answer failed early, nothing is known: it counts as private.
+    grounding = following.answer.grounding if following and following.answer else Grounding()
+    sent = grounding.web.query if grounding.web.status != "offered" else None
+    return Message(saved.role, tuple(_in_rounds(saved.parts)), (), sent or "", grounding.own_material is not False)
 
 
 def _in_rounds(parts: Sequence[Part]) -> Iterator[Part]:

@@ -17,6 +17,7 @@ from agent_smith.conversations.records import (
     ConversationSettings,
     Exchange,
     Failure,
+    Retry,
     SavedMessage,
     Status,
     UserPart,
@@ -28,6 +29,7 @@ from agent_smith.messages import Message, Text, ToolCall
 
 SAVE_SECONDS = 1.0
 PURGE_SECONDS = 15.0
+_AS_BEFORE = Retry()
 
 log = logging.getLogger(__name__)
 
@@ -70,10 +72,15 @@ class LiveAnswers:
         return await asyncio.shield(self._begin(profile, conversation_id, ask, caller))
 
     async def regenerate(
-        self, profile: str, conversation_id: str, message_id: int, caller: Caller = OWNER
+        self,
+        profile: str,
+        conversation_id: str,
+        message_id: int,
+        caller: Caller = OWNER,
+        retry: Retry = _AS_BEFORE,
     ) -> Exchange:
         ask = partial(self._conversations.ask_again, profile, conversation_id, message_id)
-        return await asyncio.shield(self._begin(profile, conversation_id, ask, caller))
+        return await asyncio.shield(self._begin(profile, conversation_id, ask, caller, retry))
 
     def answering(self, caller: Caller) -> int:
         return sum(run.caller.key_name == caller.key_name for run, _ in self._runs.values())
@@ -140,7 +147,7 @@ class LiveAnswers:
             saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
             earlier, settings = saved.path_to(parent_id), settings or saved.settings
         if (profile, conversation_id) not in self._runs:
-            question = Message("user", tuple(draft), private=True) if draft else None
+            question = Message("user", tuple(draft)) if draft else None
             request = turn_request(profile, settings or ConversationSettings(), earlier, question)
             # Which tools are offered, and so how the prompt starts, depends on there being someone to ask.
             await self._agent.prepare(
@@ -169,7 +176,12 @@ class LiveAnswers:
                 await asyncio.shield(task)
 
     async def _begin(
-        self, profile: str, conversation_id: str, ask: Callable[[], Exchange], caller: Caller
+        self,
+        profile: str,
+        conversation_id: str,
+        ask: Callable[[], Exchange],
+        caller: Caller,
+        retry: Retry = _AS_BEFORE,
     ) -> Exchange:
         await self._halt_if_replaced(profile, conversation_id)
         async with self._starting:
@@ -177,16 +189,18 @@ class LiveAnswers:
                 raise ConflictError("This conversation is still being answered. Wait, or stop that answer.")
             exchange = await asyncio.to_thread(ask)
             run = RunningAnswer(exchange.answer, caller)
-            task = asyncio.create_task(self._see_through(profile, conversation_id, exchange.question, run))
+            task = asyncio.create_task(
+                self._see_through(profile, conversation_id, exchange.question, run, retry)
+            )
             self._runs[profile, conversation_id] = run, task
             return exchange
 
     async def _see_through(
-        self, profile: str, conversation_id: str, question: SavedMessage, run: RunningAnswer
+        self, profile: str, conversation_id: str, question: SavedMessage, run: RunningAnswer, retry: Retry
     ) -> None:
         """Makes every save of the answer, one after another, so that none overtakes the last."""
         save = partial(self._conversations.save_answer, profile, conversation_id)
-        turn = asyncio.create_task(self._answer(profile, conversation_id, question, run))
+        turn = asyncio.create_task(self._answer(profile, conversation_id, question, run, retry))
         turn.add_done_callback(lambda _: run.halt("complete"))
         run.halted.add_done_callback(lambda _: turn.cancel())  # at once, even while a save waits for the disk
         try:
@@ -208,25 +222,27 @@ class LiveAnswers:
         run.add(Ended(last))
 
     async def _answer(
-        self, profile: str, conversation_id: str, question: SavedMessage, run: RunningAnswer
+        self, profile: str, conversation_id: str, question: SavedMessage, run: RunningAnswer, retry: Retry
     ) -> None:
         saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
-        # Asking again with the web switched on is the one way in which a private question is searched for.
-        asked = Message(
-            "user", question.parts, private=bool(question.private and not saved.settings.web_search)
-        )
+        # A question typed with the web off is not searched for unasked when it is answered again.
+        asked = Message("user", question.parts, searched="" if question.private else None, own_material=False)
         request = turn_request(profile, saved.settings, saved.path_to(question.parent_id), asked)
         request = replace(
             request,
             approve=run.approve if self._can_ask else None,
             caller=run.caller,
-            on_unfinished=run.keep_receipt,
+            on_unfinished=run.keep_unfinished,
+            temporary=saved.temporary
+            and self._can_ask,  # a script's chat is temporary without anyone's choice
+            web_query=retry.web_query,
+            more_evidence=retry.more_evidence,
         )
         async with aclosing(self._agent.turn(request)) as events:
             async for event in events:
                 if isinstance(event, Finished):
                     run.finished = event
-                    run.keep_receipt(event.receipt)
+                    run.receipt = event.receipt
                 elif not isinstance(event, ToolCall):  # those are for a client's own tools
                     run.add(event)
 

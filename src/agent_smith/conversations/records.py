@@ -11,6 +11,7 @@ from agent_smith.config.schema import Thinking
 from agent_smith.errors import NotFoundError
 from agent_smith.messages import Attachment, Image, Part, Text
 from agent_smith.providers.base import FinishReason, Model, Notice, Usage
+from agent_smith.websearch.query import MAX_CHARACTERS
 
 Status = Literal["complete", "streaming", "stopped", "interrupted", "failed"]
 UserPart = Text | Image | Attachment
@@ -27,6 +28,14 @@ class ConversationSettings:
     thinking: Thinking | None = None
     collections: tuple[str, ...] | None = None
     web_search: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    """What is to be different when a question is answered again."""
+
+    web_query: Annotated[str, Field(min_length=1, max_length=MAX_CHARACTERS)] | None = None
+    more_evidence: bool = False
 
 
 @dataclass(frozen=True, slots=True)

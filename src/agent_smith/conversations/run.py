@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from agent_smith.access import Caller
-from agent_smith.agent.events import Approval, Finished, Receipt, Started, ToolStarted
+from agent_smith.agent.events import Approval, Finished, Grounding, Receipt, Regrounded, Started, ToolStarted
 from agent_smith.conversations.events import Decided, Ended, LiveEvent, ReasoningFound
 from agent_smith.conversations.records import AnswerDetails, Failure, SavedMessage, Status
 from agent_smith.errors import ConflictError
@@ -75,7 +75,8 @@ class RunningAnswer:
         reply.set_result(allow)
         self.add(Decided(tool_call_id, allow))
 
-    def keep_receipt(self, receipt: Receipt) -> None:
+    def keep_unfinished(self, grounding: Grounding, receipt: Receipt) -> None:
+        self.add(Regrounded(grounding))  # a search may have left before there was an answer
         self.receipt = receipt
 
     def message(self, status: Status = "streaming", error: Failure | None = None) -> SavedMessage:
@@ -85,6 +86,8 @@ class RunningAnswer:
             match event:
                 case Started(model, grounding):
                     answer = replace(answer, model=model, grounding=grounding)
+                case Regrounded(grounding):
+                    answer = replace(answer, grounding=grounding)
                 case Notice():
                     answer = replace(answer, notices=(*answer.notices, event))
                 case ToolStarted(call):

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Row
 
 from agent_smith.config.schema import Config
-from agent_smith.errors import NotFoundError
 from agent_smith.knowledge.collections import SHARED, CollectionRow, CollectionStore
 from agent_smith.knowledge.documents import Documents
 from agent_smith.knowledge.index.indexes import Indexes
@@ -114,13 +113,6 @@ class Library:
     def every_passage(self, name: str, embedder_id: str) -> Iterator[Row[Any]]:
         return self._documents.every_passage(self._named(name), embedder_id)
 
-    def document_of(self, source: Source, profile: str | None = None) -> Attachment | None:
-        with suppress(NotFoundError):
-            return Attachment(
-                source.source, self.text(source.collection or "", source.source, source.id, profile).text
-            )
-        return None
-
     def still_current(
         self,
         sources: Sequence[Source],
@@ -151,6 +143,9 @@ class Library:
         rows = self._in_scope(collections, own, profile)
         return [source for row in rows for source in self._lookup.named(row, names)]
 
+    def shipped_names(self, profile: str | None = None) -> set[str]:
+        return {row.name for row in self._in_scope(None, False, profile)}
+
     def _in_scope(self, names: Sequence[str] | None, own: bool, profile: str | None) -> list[CollectionRow]:
         self._prepare()
         return [
@@ -160,7 +155,7 @@ class Library:
         ]
 
     def read_question(self, text: str, history: Sequence[Message] = ()) -> Question:
-        return read_question(text, history)
+        return read_question(text, history, self.embedder())
 
     def search(
         self,

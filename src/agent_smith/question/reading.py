@@ -1,143 +1,167 @@
-"""What a search takes from a question and the conversation before it."""
+"""Reads a message and its history once, into the value that every later step uses."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from pathlib import PurePosixPath
+from typing import Literal, cast
 
 from agent_smith.messages import Message
+from agent_smith.providers.embedders.base import Embedder
+from agent_smith.question.typed import typed_request
 from agent_smith.text.terms import analyse, terms
 
-_ANSWER_WEIGHT = 0.4  # an answer names the subject well, but may be wrong
+Wants = Literal[
+    "fact",
+    "personal",  # a fact that only the user could have given
+    "profile",  # all that is known of the user
+    "summary",
+    "comparison",  # or a list, or anything else that takes many facts
+    "more",  # of the last answer
+    "remember",
+    "task",  # writing, or work on a text
+    "nothing",  # small talk, feedback and sums
+]
 
-# These cues are English. In other languages, how much a question says by itself decides alone.
-_NEW_TOPIC = re.compile(
-    r"^\W*(?:(?:ok(?:ay)?|now|thanks?(?: you)?|and|so)\W+)*(?:"
-    r"(?:on |onto |to )?(?:an? )?(?:completely |totally )?(?:different|new|unrelated|separate) "
-    r"(?:topic|subject|question|note|matter)"
-    r"|(?:let'?s )?(?:chang|switch)\w* (?:of |the )?(?:topics?|subjects?|gears)"
-    r"|(?:for )?something (?:else|(?:completely )?different)"
-    r"|unrelated(?:ly)?|off[- ]topic|moving on|forget (?:that|it)"
-    r")\s*[,:;.!—–-]+\s*(?:but )?(?=\w)",
-    re.IGNORECASE,
-)
-# What to do with the subject. No passage needs to say it, yet as a rare word it would outweigh the subject.
-_INSTRUCTION = re.compile(
-    r"^\W*(?:please )?(?:list (?:all|every|the)|summari[sz]e|describe|compare) (?=\w)", re.IGNORECASE
-)
-_POINTS_BACK = re.compile(
-    r"^\W*(?:and|or|but|so|also|what about|how about|what if)\b"
-    r"|\b(?:it|its|them|their|one|ones|they|those|these|this|he|she|his|her|him|same|else|instead)\b"
-    r"|\b(?:that|there)\W*$|\b(?:do|does|is|from|for|with|of|about) that\b",
-    re.IGNORECASE,
-)
-_ASKS_HOW = re.compile(
-    r"\bhow (?:do (?:i|we|you)|can|to|should|would)\b|\b(?:command|syntax|example)\b"
-    r"|\b(?:which|what) (?:\w+ )?(?:method|function|option|flag|class)\b",
-    re.IGNORECASE,
-)
-_ASKS_FACT = re.compile(
-    r"\b(?:why|who|where (?:is|are|does)|how (?:many|much)|(?:what|when) (?:is|are|was|were))\b",
-    re.IGNORECASE,
-)
-# Rare in documents, so they would weigh much, yet they say little about the subject.
-_FILLERS = """again anything best else exactly explain good hello hey hi know let many mean much myself need
-    now ok okay one really remind something sorry tell thank thing think want way wonder"""
-_QUESTION_WORDS = """
-    wie wer wen wem wann warum wo woher wofür womit welche welcher welches welchen welchem
-    viel viele ich qué cuál cuáles quién quiénes cuándo dónde cómo cuánto cuántos cuánta
-    cuántas puedo quel quelle quels quelles qui quoi quand où combien pourquoi je quale
-    quali quanto quanti perché qual quem onde hoe wat welke waarom wanneer waar что кто как
-    какой какая какие какое каком когда где почему сколько ne nedir kim kimdir hangi hangisi
-    kaç nasıl neden nerede gì nào nhiêu đâu ما ماذا متى أين كيف لماذا كم هل क्या कौन कब कहाँ
-    कैसे क्यों कितने किस किसने 什么 多少 哪个 哪些 哪里 怎么 如何 为什么 谁 吗 อะไร ใคร ที่ไหน เมื่อใด อย่างไร"""
+_LONGEST, _LONGEST_EARLIER, _LONGEST_ANSWER = 2000, 300, 600  # characters
+_QUESTIONS_BACK = 20
+_EARLIER_SUBJECTS = 3
+_ANNOUNCEMENT = re.compile(r"[^,:;.!，：—–]{0,40}(?:[,:;.!，：—–]|\s-)+\s*(?=\S)")  # "Off topic: …"
+_CITATION = re.compile(r"(?<![\w\])])\[(\d{1,2})\]")
+_FILE_NAME = re.compile(r"(?:[\w()-]+ ){0,4}[\w./-]*\w\.[a-zA-Z][a-zA-Z0-9]{0,7}(?![a-zA-Z0-9_-])")
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
     text: str
+    typed: str  # the line of it that asks
+    has_paste: bool
+    wants: Wants
     words: dict[str, float]  # each with its emphasis
     pairs: list[str]
+    files: tuple[str, ...]  # what may be names of files
+    cited: frozenset[int]  # the numbers of the last answer's sources that it asks about
+    points_back: bool  # it cannot be understood without the history
+    subject: Message | None  # the question that began the subject, if it points back
     earlier: dict[str, float]  # the questions before it that still bear on it, latest first, with weights
     topic: dict[str, float]  # their words, and the last answer's
     in_context: str  # read after those questions, an embedder works out what "it" stands for
-    points_back: bool
-    asks_how: bool
+
+    @property
+    def personal(self) -> bool:
+        return self.wants in ("personal", "profile")
+
+    @property
+    def asks_for_facts(self) -> bool:
+        return self.wants not in ("remember", "task", "nothing")
+
+    def names(self, path: str) -> bool:
+        """It gives the file's name, or asks for all of a document and gives the words of its name."""
+        file = PurePosixPath(path.lower())
+        if file.suffix and re.search(rf"(?<![\w.-]){re.escape(file.name)}(?![\w-])", self.text.lower(), re.A):
+            return True
+        words = set(terms(file.stem.replace("_", " ").replace("-", " ")))
+        return self.wants == "summary" and bool(words) and words <= self.words.keys()
 
 
-def read_question(text: str, history: Sequence[Message]) -> Question:
-    text = _clip(text, 2000)
-    history = () if _NEW_TOPIC.match(text) else history
-    text = _INSTRUCTION.sub("", _NEW_TOPIC.sub("", text))
-    earlier = _earlier_questions(history)
+@dataclass(frozen=True, slots=True)
+class _Alone:
+    """A message read without its history."""
+
+    text: str
+    typed: str
+    has_paste: bool
+    wants: Wants
+    link: str  # `alone`, `follows` or `new`, which says that it changes the subject
+
+
+def read_question(text: str, history: Sequence[Message] = (), embedder: Embedder | None = None) -> Question:
+    this = _read_alone(text, _LONGEST, embedder)
+    # "Thanks" and "make it shorter" are not searched for as if they asked about the subject again.
+    on_its_own = this.link == "new" or this.wants in ("nothing", "remember", "profile")
+    on_its_own |= this.wants == "task" and this.link == "follows"
+    earlier, subject = ({}, None) if on_its_own else _earlier_questions(history, embedder)
     said = dict(earlier)
-    if earlier and history[-1].role == "assistant":
-        said[_clip(history[-1].text, 600)] = _ANSWER_WEIGHT
+    if earlier and history[-1].role == "assistant":  # it names the subject well, but may be wrong
+        said[_clip(history[-1].text, _LONGEST_ANSWER)] = 1 / 2
     topic: dict[str, float] = defaultdict(float)
     for sentence, weight in said.items():
         for word in dict.fromkeys(terms(sentence)):
-            topic[word] += weight * _emphasis(word)
+            topic[word] += weight * emphasis(word)
+    words, pairs = analyse(this.text)
+    points_back = bool(earlier) and (this.link == "follows" or not words)
     weightiest = sorted(earlier, key=lambda asked: -earlier[asked])[:2]
-    words, pairs = analyse(text)
     return Question(
-        text=text,
-        words={word: _emphasis(word) for word in words},
+        text=this.text,
+        typed=this.typed,
+        has_paste=this.has_paste,
+        wants=this.wants,
+        words={word: emphasis(word) for word in words},
         pairs=list(dict.fromkeys(pairs)),
+        files=_file_names(this.typed),
+        cited=frozenset(map(int, _CITATION.findall(this.typed or this.text[:4]))),
+        points_back=points_back,
+        subject=subject if points_back else None,
         earlier=earlier,
         topic=topic,
-        in_context=" ".join([*(asked for asked in reversed(earlier) if asked in weightiest), text]),
-        points_back=bool(earlier) and (not words or bool(_POINTS_BACK.search(text))),
-        asks_how=_asks_how([text, *earlier]),
+        in_context=" ".join([*(asked for asked in reversed(earlier) if asked in weightiest), this.text]),
     )
 
 
-def _earlier_questions(history: Sequence[Message]) -> dict[str, float]:
-    """A run of follow-ups is about the question that began it, however long ago. Those before that fade."""
+def emphasis(term: str) -> float:
+    """Less for "tell" or "wie": they are rare in documents, but any kind of question uses them."""
+    from agent_smith.question.classifier import classifier
+
+    return classifier().emphasis.get(term, 1.0)
+
+
+def _read_alone(text: str, length: int, embedder: Embedder | None) -> _Alone:
+    from agent_smith.question.classifier import classifier  # NumPy is slow to import
+
+    typed, has_paste = typed_request(text)
+    text, typed = _clip(text, length), _clip(typed, length)
+    if not text:
+        return _Alone("", "", has_paste, "nothing", "alone")
+    labels = classifier().labels(typed or text[:_LONGEST_EARLIER], embedder)
+    link = "alone" if has_paste else labels["link"]  # beside a paste, "this" means the paste
+    if link == "new" and (announced := _ANNOUNCEMENT.match(typed)):
+        text = typed = typed[announced.end() :]
+    return _Alone(text, typed, has_paste, cast(Wants, labels["wants"]), link)
+
+
+def _earlier_questions(
+    history: Sequence[Message], embedder: Embedder | None
+) -> tuple[dict[str, float], Message | None]:
+    """A run of follow-ups is about the question that began it, however long ago.
+
+    That one counts in full. Any other counts half as much as the one after it.
+    """
     found: dict[str, float] = {}
-    weight, subject_found = 1.0, False
-    for message in reversed(history[-40:]):
-        if message.role != "user" or not (said := _clip(message.text, 300).strip()):
+    subject, weight, subjects = None, 1.0, 0
+    for message in [message for message in history if message.role == "user"][: -_QUESTIONS_BACK - 1 : -1]:
+        said = _read_alone(message.text, _LONGEST_EARLIER, embedder)
+        if said.wants in ("nothing", "more") and not terms(said.text)[1:]:
             continue
-        stands_alone = bool(_NEW_TOPIC.match(said)) or _has_own_subject(said)
-        if stands_alone and not subject_found:
-            weight, subject_found = 1.0, True
-        if weight >= 0.2:
-            found.setdefault(_NEW_TOPIC.sub("", said), weight)
-        weight *= 0.5 if subject_found else 0.6
-        if _NEW_TOPIC.match(said):
+        if said.wants == "task" and said.link == "follows":
+            continue
+        if said.link != "follows" and subject is None:
+            subject, weight = message, 1.0
+        found.setdefault(said.text, weight)
+        weight, subjects = weight / 2, subjects + (subject is not None)
+        if said.link == "new" or subjects == _EARLIER_SUBJECTS:
             break
-    return found
+    return found, subject
 
 
-def _asks_how(questions: list[str]) -> bool:
-    """Latest first. One that says neither, such as "and remove it?", is of the kind of the one before."""
-    for question in questions:
-        if _ASKS_HOW.search(question):
-            return True
-        if _ASKS_FACT.search(question):
-            return False
-    return False
-
-
-def _has_own_subject(question: str) -> bool:
-    """A pronoun that comes after several words of substance most likely stands for one of them."""
-    cue = _POINTS_BACK.search(question)
-    return cue is None or len(terms(question[: cue.start()])) >= 4
-
-
-def _emphasis(word: str) -> float:
-    """A code such as E0502 says more than its rarity shows, and a filler less."""
-    if word in _fillers():
-        return 0.3
-    return 1.5 if any(map(str.isdigit, word)) and any(map(str.isalpha, word)) else 1.0
-
-
-@cache
-def _fillers() -> frozenset[str]:
-    return frozenset(terms(f"{_FILLERS} {_QUESTION_WORDS}"))
+def _file_names(line: str) -> tuple[str, ...]:
+    """A name may have spaces, so each is also given with the words before it."""
+    found = [match.split(" ") for match in _FILE_NAME.findall(line)]
+    return tuple(" ".join(words[start:]) for words in found for start in range(len(words)))
 
 
 def _clip(text: str, length: int) -> str:
-    """Also drops half characters, which JSON and terminals can carry and no library takes."""
-    return text[:length].encode(errors="ignore").decode()
+    """Keeps both ends. Drops half characters, which JSON and terminals can carry and no library takes."""
+    if len(text) > length:
+        text = f"{text[: length // 2]}\n{text[-length // 2 :]}"
+    return text.encode(errors="ignore").decode().strip()

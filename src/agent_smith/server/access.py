@@ -34,6 +34,7 @@ MEMBER_ROUTES = {
             "/v1/rag/collections",
             "/v1/rag/memory",
             "/api/status",
+            "/api/web",
             "/api/providers",
             "/api/profiles",
             "/api/export",
@@ -69,7 +70,7 @@ MEMBER_ROUTES = {
             f"{_COLLECTION}/cancel",
             f"{_COLLECTION}/resume",
         ),
-        "PATCH": (_CONVERSATION, _COLLECTION, "/api/memories/{memory_id}"),
+        "PATCH": ("/api/web", _CONVERSATION, _COLLECTION, "/api/memories/{memory_id}"),
         "DELETE": (_CONVERSATION, _COLLECTION, f"{_COLLECTION}/files/{{file_id}}"),
     }.items()
     for path in paths

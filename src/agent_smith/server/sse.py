@@ -36,6 +36,10 @@ def frame(data: object, event: str | None = None) -> bytes:
     return b"%sdata: %s\n\n" % (name, orjson.dumps(data))
 
 
+def comment(text: str) -> bytes:
+    return b": %s\n\n" % " ".join(text.split()).encode()
+
+
 class EventStream(Response):
     """A failure before the first byte is an HTTP error; after it, an `error` frame."""
 
@@ -46,6 +50,7 @@ class EventStream(Response):
         self._frames = frames
         self._began = False
         self._silent = True
+        self._comments = b""  # they wait for the first byte, and so leave a failure its HTTP status
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         interval = scope["app"].state.app.config.server.heartbeat_seconds
@@ -65,7 +70,10 @@ class EventStream(Response):
         try:
             async with aclosing(self._frames) as frames:
                 async for data in frames:
-                    await self._write(send, data)
+                    if not self._began and data.startswith(b":"):
+                        self._comments += data
+                    else:
+                        await self._write(send, data)
         except Exception as error:
             if not self._began:
                 raise
@@ -76,7 +84,7 @@ class EventStream(Response):
 
     async def _write(self, send: Send, data: bytes, *, more: bool = True) -> None:
         if not self._began:
-            self._began = True
+            self._began, data = True, self._comments + data
             await send({"type": "http.response.start", "status": self.status_code, "headers": _HEADERS})
         self._silent = False
         await send({"type": "http.response.body", "body": data, "more_body": more})

@@ -1,6 +1,7 @@
 """What a tool is: a short definition for the model, typed arguments, and something that runs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -8,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from agent_smith.errors import SmithError
-from agent_smith.messages import ToolSpec
+from agent_smith.messages import Source, ToolSpec
 
 MAX_OUTPUT = 100_000  # characters; the agent cuts further, to what the window has room for
 
@@ -27,6 +28,7 @@ class ToolContext:
     own_documents: bool
     can_ask: bool
     operator: bool = True
+    cite: Callable[[Sequence[Source]], Sequence[Source]] = list  # gives passages their numbers in the turn
 
 
 class Arguments(BaseModel):

@@ -24,7 +24,7 @@ class SearchDocs(BuiltinTool[SearchDocsArguments]):
         self._search = search
 
     async def run(self, arguments: SearchDocsArguments, context: ToolContext) -> str:
-        return passages_as_text(await asyncio.to_thread(self._search, context, arguments.query))
+        return passages_as_text(context.cite(await asyncio.to_thread(self._search, context, arguments.query)))
 
 
 def passages_as_text(sources: Sequence[Source]) -> str:
@@ -32,6 +32,6 @@ def passages_as_text(sources: Sequence[Source]) -> str:
 
 
 def _passage(source: Source) -> str:
-    """Not numbered: `[1]` belongs to the evidence that the turn began with."""
     place = [source.collection, source.source, source.page and f"page {source.page}", source.heading]
-    return f"From {' > '.join(step for step in place if step)}:\n{source.text}"
+    number = f"[{source.number}] " if source.number else ""
+    return f"{number}From {' > '.join(step for step in place if step)}:\n{source.text}"

@@ -3,8 +3,10 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
+
+from cachetools import TTLCache
 
 from agent_smith.config.addresses import host_of, is_private
 from agent_smith.config.schema import WebConfig
@@ -27,7 +29,6 @@ _PAUSE_WHEN_FAILED = (30, 300)
 class WebResult:
     status: Literal["ok", "empty", "unavailable"]
     sources: list[Source] = field(default_factory=list)
-    cached: bool = False  # nothing was sent: this is an earlier answer, or an earlier failure
     reason: str = ""  # why it is unavailable, as a sentence
 
 
@@ -38,42 +39,41 @@ class WebSearch:
         self.url = f"{base}/search" if self._searxng else config.url
         self._clock = clock
         self._session: aiohttp.ClientSession | None = None
-        self._cache: dict[str, tuple[float, WebResult]] = {}
-        self._running: dict[str, asyncio.Task[WebResult]] = {}
+        self._cache = TTLCache[tuple[str, str], asyncio.Task[WebResult]](1000, CACHE_SECONDS, clock)
         self._failures = 0
         self._paused_until = 0.0
         self._reason = ""
 
-    async def search(self, query: str) -> WebResult:
-        """Never raises: a failure is the status `unavailable`."""
-        key, now = query.casefold(), self._clock()
-        self._cache = {known: entry for known, entry in self._cache.items() if entry[0] > now}
-        if key in self._cache:
-            return replace(self._cache[key][1], cached=True)
-        if key in self._running:
-            return replace(await asyncio.shield(self._running[key]), cached=True)
-        if now < self._paused_until:
-            return WebResult("unavailable", cached=True, reason=self._reason)
-        task = self._running[key] = asyncio.create_task(self._ask(query, key))
-        task.add_done_callback(lambda _: self._running.pop(key))
+    async def search(self, query: str, profile: str, leaving: Callable[[bool], None]) -> WebResult:
+        """Never raises: a failure is the status `unavailable`.
+
+        `leaving` is called before the query is sent, or with true if this profile has just sent the same.
+        """
+        key = profile, query.casefold()
+        if task := self._cache.get(key):
+            leaving(True)
+        elif self._clock() < self._paused_until:
+            return WebResult("unavailable", reason=self._reason)
+        else:
+            leaving(False)
+            task = self._cache[key] = asyncio.create_task(self._ask(query, key))
         return await asyncio.shield(task)
 
     async def close(self) -> None:
-        for task in self._running.values():
+        for task in self._cache.values():
             task.cancel()
         if self._session:
             await self._session.close()
 
-    async def _ask(self, query: str, key: str) -> WebResult:
+    async def _ask(self, query: str, key: tuple[str, str]) -> WebResult:
         try:
             sources = to_sources(await self._hits(query))
         except SearchFailedError as error:
             self._pause(error)
+            self._cache.pop(key, None)
             return WebResult("unavailable", reason=str(error))
         self._failures = 0
-        result = WebResult("ok" if sources else "empty", sources)
-        self._cache[key] = (self._clock() + CACHE_SECONDS, result)
-        return result
+        return WebResult("ok" if sources else "empty", sources)
 
     def _pause(self, error: SearchFailedError) -> None:
         if self._clock() < self._paused_until:  # searches that fail together are one failure

@@ -842,6 +842,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/web": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read Web Settings */
+        get: operations["read_web_settings_api_web_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change Web Settings */
+        patch: operations["change_web_settings_api_web_patch"];
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -884,7 +902,7 @@ export interface components {
          * AnswerEvent
          * @description The data of one server-sent event.
          */
-        AnswerEvent: components["schemas"]["Started"] | components["schemas"]["Text-Output"] | components["schemas"]["Reasoning"] | components["schemas"]["Notice"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolResult"] | components["schemas"]["Approval"] | components["schemas"]["Decided"] | components["schemas"]["ReasoningFound"] | components["schemas"]["Ended"];
+        AnswerEvent: components["schemas"]["StepProgress"] | components["schemas"]["Started"] | components["schemas"]["Regrounded"] | components["schemas"]["Text-Output"] | components["schemas"]["Reasoning"] | components["schemas"]["Notice"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolResult"] | components["schemas"]["Approval"] | components["schemas"]["Decided"] | components["schemas"]["ReasoningFound"] | components["schemas"]["Ended"];
         /**
          * Approval
          * @description A tool call that waits for the user's yes. `detail` is the exact command or URL.
@@ -1453,6 +1471,8 @@ export interface components {
              *     }
              */
             web: components["schemas"]["WebUse"];
+            /** Own Material */
+            own_material?: boolean | null;
         };
         /** HTTPValidationError */
         HTTPValidationError: {
@@ -1842,7 +1862,7 @@ export interface components {
              * Web Search
              * @default false
              */
-            web_search: boolean;
+            web_search: boolean | "ask";
             /**
              * Think
              * @default false
@@ -1917,6 +1937,18 @@ export interface components {
                 [key: string]: number;
             };
         };
+        /**
+         * Regrounded
+         * @description A tool has changed what the answer rests on.
+         */
+        Regrounded: {
+            grounding: components["schemas"]["Grounding"];
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "regrounded";
+        };
         /** RememberBody */
         RememberBody: {
             /** Profile Id */
@@ -1955,6 +1987,19 @@ export interface components {
              */
             type: "text" | "json_object" | "json_schema";
             json_schema?: components["schemas"]["JsonSchema"] | null;
+        };
+        /**
+         * Retry
+         * @description What is to be different when a question is answered again.
+         */
+        Retry: {
+            /** Web Query */
+            web_query?: string | null;
+            /**
+             * More Evidence
+             * @default false
+             */
+            more_evidence: boolean;
         };
         /** SavedMemory */
         SavedMemory: {
@@ -2088,7 +2133,7 @@ export interface components {
         };
         /**
          * Started
-         * @description Always the first event.
+         * @description The evidence is chosen, and the model begins to read.
          */
         Started: {
             model: components["schemas"]["Model"];
@@ -2115,6 +2160,21 @@ export interface components {
             operator: boolean;
             /** Profile */
             profile: string | null;
+        };
+        /**
+         * StepProgress
+         * @description What a step that takes a while is doing, in words for the user. These come before `Started`.
+         */
+        StepProgress: {
+            /** Step */
+            step: string;
+            /** Doing */
+            doing: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "progress";
         };
         /** StreamOptions */
         StreamOptions: {
@@ -2231,6 +2291,14 @@ export interface components {
             /** Context */
             ctx?: Record<string, never>;
         };
+        /** WebSettings */
+        WebSettings: {
+            /**
+             * Choice
+             * @enum {string}
+             */
+            choice: "ask" | "always" | "never";
+        };
         /** WebUse */
         WebUse: {
             /**
@@ -2238,7 +2306,7 @@ export interface components {
              * @default off
              * @enum {string}
              */
-            status: "off" | "skipped" | "ok" | "empty" | "unavailable";
+            status: "off" | "skipped" | "offered" | "ok" | "empty" | "unavailable";
             /** Query */
             query?: string | null;
         };
@@ -2300,7 +2368,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Retry"] | null;
+            };
+        };
         responses: {
             /** @description Successful Response */
             201: {
@@ -3941,6 +4013,72 @@ export interface operations {
                 };
                 content: {
                     "text/markdown": string;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    read_web_settings_api_web_get: {
+        parameters: {
+            query?: {
+                profile_id?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebSettings"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    change_web_settings_api_web_patch: {
+        parameters: {
+            query?: {
+                profile_id?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WebSettings"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebSettings"];
                 };
             };
             /** @description Validation Error */

@@ -10,11 +10,13 @@ import { Branches, type MessageProps, RememberButton } from "./MessageActions";
 import { openPanel } from "./panel";
 import { regenerate, useSession } from "./session";
 import { type Message, textOf } from "./tree";
+import { WebOffer } from "./WebOffer";
 
 export const Answer = memo(({ message: saved, branches, last }: MessageProps) => {
   const live = useSession(({ live }) => (live?.message.id === saved.id ? live : null));
   const message = live?.message ?? saved;
   const { answer } = message;
+  const web = answer?.grounding?.web;
   return (
     <article
       id={`message-${message.id}`}
@@ -22,7 +24,7 @@ export const Answer = memo(({ message: saved, branches, last }: MessageProps) =>
       aria-busy={!!live}
       className="message group space-y-3 pt-1"
     >
-      {answer?.grounding?.web && <WebUse {...answer.grounding.web} />}
+      {web && <WebUse {...web} />}
       {answer?.notices.map((notice, index) => (
         <Banner key={index} tone="info">
           {notice.message}
@@ -35,8 +37,13 @@ export const Answer = memo(({ message: saved, branches, last }: MessageProps) =>
       {!live && (
         <>
           <Ending message={message} />
-          {answer?.check && <NotFound check={answer.check} />}
+          {answer?.check && (
+            <NotFound check={answer.check} retry={() => regenerate(message.id, { more_evidence: true })} />
+          )}
           {answer && <Sources answer={answer} />}
+          {last && web?.status === "offered" && web.query && (
+            <WebOffer key={message.id} answerId={message.id} offered={web.query} />
+          )}
           <Footer message={message} branches={branches} last={last} />
         </>
       )}
@@ -88,7 +95,9 @@ function Footer({ message, branches, last }: MessageProps) {
 
   return (
     <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
-      {answer?.grounding?.confidence && <ConfidenceBadge band={answer.grounding.confidence} />}
+      {answer?.grounding?.confidence && (
+        <ConfidenceBadge band={answer.grounding.confidence} marked={!!answer.check?.unsupported.length} />
+      )}
       <div className="flex first:-ms-1">
         <Branches message={message} branches={branches} />
         {text && <CopyButton label="Copy" text={text} />}

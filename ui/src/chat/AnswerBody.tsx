@@ -1,12 +1,11 @@
 import { useDeferredValue, useMemo } from "react";
 import type { Schemas } from "../api/client";
 import { Disclosure } from "../components/Disclosure";
-import { count } from "../lib/format";
 import { type Annotations, AnnotationsContext, patternOf } from "../markdown/annotations";
 import { foundCitation } from "../markdown/lexer";
 import { Markdown } from "../markdown/Markdown";
 import { FileChip } from "./FileChip";
-import { sourceName } from "./Grounding";
+import { sourceName, Waiting } from "./Grounding";
 import type { Live } from "./live";
 import { openPanel } from "./panel";
 import { ToolCard } from "./ToolCard";
@@ -83,12 +82,7 @@ export function AnswerBody({ message, live }: { message: Message; live: Live | n
             return <FileChip key={index} file={part} />;
         }
       })}
-      {waiting && (
-        <p className="flex h-7 items-center gap-2.5 text-[13px] text-muted">
-          <span className="h-0.5 w-6 rounded-full bg-accent motion-safe:animate-pulse" />
-          {sources?.length ? `Reading ${count(sources.length, "source")}…` : "Working…"}
-        </p>
-      )}
+      {waiting && <Waiting doing={live.doing} sources={parts.length ? [] : (sources ?? [])} />}
     </AnnotationsContext>
   );
 }

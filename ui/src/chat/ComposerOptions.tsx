@@ -3,14 +3,25 @@ import { BookOpen, Globe, Lightbulb, Settings2 } from "lucide-react";
 import { useStatus } from "../api/queries";
 import { Menu, MenuChoice, MenuItem, MenuLabel, MenuSeparator } from "../components/Menu";
 import { navigate } from "../lib/route";
+import { useWebChoice } from "../settings/WebChoice";
 import { useChosenCollections, useChosenModel } from "./chosen";
 import { changeSettings, useSession } from "./session";
 
 export function useWebSwitch() {
   const allowed = useStatus()?.web_allowed;
   const { provider } = useChosenModel();
-  const wanted = useSession((session) => session.settings.web_search) ?? provider?.web_search;
-  return { allowed, on: !!(allowed && wanted), toggle: () => changeSettings({ web_search: !wanted }) };
+  const { choice } = useWebChoice();
+  const configured = provider?.web_search;
+  const usually =
+    choice !== "never" && (configured === true || (configured === "ask" && choice === "always"));
+  const wanted = useSession((session) => session.settings.web_search) ?? usually;
+  // Switched off again, it goes back to asking where that is the default.
+  const off = usually ? false : null;
+  return {
+    allowed,
+    on: !!allowed && wanted,
+    toggle: () => changeSettings({ web_search: wanted ? off : true }),
+  };
 }
 
 export function WebSwitch() {

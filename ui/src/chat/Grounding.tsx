@@ -3,7 +3,7 @@ import { Bookmark, FileText, Globe, WifiOff } from "lucide-react";
 import { useState } from "react";
 import type { Schemas } from "../api/client";
 import { Banner } from "../components/Banner";
-import { safeUrl } from "../lib/format";
+import { count, safeUrl } from "../lib/format";
 import { openPanel } from "./panel";
 
 type Source = Schemas["Source"];
@@ -15,24 +15,50 @@ const FIRST_CLAIMS = 12;
 
 const BANDS: Record<Band, { label: string; colours: string; meaning: string }> = {
   high: {
-    label: "High",
+    label: "Sources match well",
     colours: "bg-accent-soft text-accent",
-    meaning: "The sources match the question closely.",
+    meaning: "The sources probably hold the answer. This does not grade the answer itself.",
   },
-  medium: { label: "Medium", colours: "", meaning: "The sources match the question in part." },
+  medium: {
+    label: "Sources match in part",
+    colours: "",
+    meaning: "The sources may not hold all of the answer.",
+  },
   low: {
-    label: "Low",
+    label: "No good source",
     colours: "bg-warn-soft text-warn",
     meaning: "No source matches the question well. Check the answer.",
   },
 };
 
-export function ConfidenceBadge({ band }: { band: Band }) {
+/** Beside an answer that has marks it is never green, which would seem to vouch for the answer. */
+export function ConfidenceBadge({ band, marked }: { band: Band; marked?: boolean }) {
   const { label, colours, meaning } = BANDS[band];
   return (
-    <span className={`badge ${colours}`} title={meaning}>
-      {label} confidence
+    <span className={`badge ${marked && band === "high" ? "" : colours}`} title={meaning}>
+      {label}
     </span>
+  );
+}
+
+/** Shows the best passage, which the user can read while the model does. */
+export function Waiting({ doing, sources }: { doing?: string; sources: Source[] }) {
+  const best = sources.find(({ kind }) => kind !== "memory");
+  return (
+    <div className="space-y-1 text-[13px] text-muted">
+      <p className="flex min-h-7 items-center gap-2.5">
+        <span className="h-0.5 w-6 shrink-0 rounded-full bg-accent motion-safe:animate-pulse" />
+        {doing ?? (sources.length ? `Reading ${count(sources.length, "source")}` : "Working")}…
+      </p>
+      {best && (
+        <figure aria-label="Best passage" className="border-s-2 ps-3 wrap-anywhere">
+          <figcaption className="truncate text-ink">{sourceName(best)}</figcaption>
+          <p dir="auto" className="line-clamp-6 whitespace-pre-line">
+            {best.text.slice(0, 1000)}
+          </p>
+        </figure>
+      )}
+    </div>
   );
 }
 
@@ -53,7 +79,7 @@ export function WebUse({ status, query }: Schemas["WebUse"]) {
       </Banner>
     );
   }
-  if (!query) return null;
+  if (!query || status === "offered") return null;
   return (
     <p className="flex gap-1.5 text-[13px] text-muted">
       <Globe className="mt-px" />
@@ -64,14 +90,17 @@ export function WebUse({ status, query }: Schemas["WebUse"]) {
   );
 }
 
-export function NotFound({ check }: { check: Schemas["AnswerCheck"] }) {
+export function NotFound({ check, retry }: { check: Schemas["AnswerCheck"]; retry: () => void }) {
   const claims = [...new Set(check.unsupported.map((claim) => claim.text))];
   if (!claims.length) return null;
   return (
     <p className="text-[13px] leading-6 wrap-anywhere text-muted">
       <span className="font-medium text-warn">Not found in your sources:</span>{" "}
       {claims.slice(0, FIRST_CLAIMS).join(", ")}
-      {claims.length > FIRST_CLAIMS && ` and ${claims.length - FIRST_CLAIMS} more`}
+      {claims.length > FIRST_CLAIMS && ` and ${claims.length - FIRST_CLAIMS} more`}{" "}
+      <button type="button" className="link ms-1 text-ink" onClick={retry}>
+        Retry with more evidence
+      </button>
     </p>
   );
 }

@@ -7,6 +7,8 @@ type AnswerEvent = Schemas["AnswerEvent"];
 export interface Live {
   message: Message;
   approvals: Schemas["Approval"][];
+  /** What the step under way is doing, until the model starts to read. */
+  doing?: string;
   reconnecting?: boolean;
 }
 
@@ -28,8 +30,12 @@ function withEvent(live: Live, event: Exclude<AnswerEvent, { type: "ended" }>): 
     message: { ...message, answer: message.answer && { ...message.answer, ...change } },
   });
   switch (event.type) {
+    case "progress":
+      return { ...live, doing: event.doing };
     case "started":
-      return withAnswer({ model: event.model, grounding: event.grounding });
+      return { ...withAnswer({ model: event.model, grounding: event.grounding }), doing: undefined };
+    case "regrounded":
+      return withAnswer({ grounding: event.grounding });
     case "notice":
       return withAnswer({ notices: [...(message.answer?.notices ?? []), event] });
     case "approval":

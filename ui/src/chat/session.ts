@@ -185,12 +185,12 @@ export const send = (parts: UserPart[], parentId = get().leafId) =>
     return dataOf(api.POST("/api/conversations/{conversation_id}/messages", { params, body }));
   });
 
-export const regenerate = (answerId: number) =>
+export const regenerate = (answerId: number, body?: Schemas["Retry"]) =>
   ask(async () => {
     const params = atMessage(answerId);
     await save({ settings: get().settings });
     return dataOf(
-      api.POST("/api/conversations/{conversation_id}/messages/{message_id}/regenerate", { params }),
+      api.POST("/api/conversations/{conversation_id}/messages/{message_id}/regenerate", { params, body }),
     );
   });
 

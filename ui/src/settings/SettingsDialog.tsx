@@ -6,6 +6,7 @@ import { ProfilePicker } from "../memory/ProfilePicker";
 import { Setting } from "./Setting";
 import { signOut } from "./signOut";
 import { Transfer } from "./Transfer";
+import { WebChoice } from "./WebChoice";
 
 const MODIFIER = navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl";
 const SHORTCUTS = {
@@ -39,6 +40,7 @@ export function SettingsDialog({ onClose }: { onClose: () => void }) {
         <Setting name="Profile" hint="Each has its own conversations and memories.">
           <ProfilePicker />
         </Setting>
+        <WebChoice />
         <Transfer />
         {accessKey && (
           <Setting name="Access key" hint="This browser remembers it. Forgetting it also erases your drafts.">

@@ -1,70 +1,74 @@
-"""Step 2 of a turn: the fewest candidates that answer, within the token budget."""
+"""Chooses what to send of all that was gathered. A slow model waits longer rather than go without."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count, zip_longest
+from itertools import count
 
-from agent_smith.agent.events import Grounding, LeftOut
-from agent_smith.agent.evidence.gather import Found, Inquiry
-from agent_smith.agent.evidence.reading_speed import BUDGETS
-from agent_smith.agent.excerpt import excerpts
+from agent_smith.agent.events import Grounding, LeftOut, WebUse
+from agent_smith.agent.evidence.base import Evidence, Inquiry
 from agent_smith.agent.prompt.wording import entry
-from agent_smith.messages import Source
-from agent_smith.question.reading import read_question
+from agent_smith.messages import Confidence, Source
 from agent_smith.text.tokens import tokens_in
 
-_LEAST_MEMORY_BUDGET = 500
+# Tokens of evidence up to which passages are added that are useful but not needed.
+_WIDE, _REMOTE = 1500, 4000
+_BANDS: tuple[Confidence, ...] = ("low", "medium", "high")
 
 
-def choose(found: Found, question: Inquiry, budget: int) -> tuple[Grounding, list[LeftOut]]:
-    """`budget` is what the model reads quickly; the question's `room` is what its window can take at all."""
-    room, passages = question.room, found.passages
-    if budget <= BUDGETS[0]:  # every token is felt as waiting
-        passages = excerpts(passages, read_question(question.text, question.history))
-    shown = {passage.id for passage in passages}
-    left_out = [
-        LeftOut(passage.source, "adds little to the better passages", passage)
-        for passage in found.passages
-        if passage.id not in shown
-    ]
+def choose(found: Sequence[Evidence], inquiry: Inquiry) -> tuple[Grounding, list[LeftOut]]:
+    chosen: dict[tuple[str, str], Source] = {}
+    left_out = [item for evidence in found for item in evidence.left_out]
+    used = 0
 
-    def take(candidates: Iterable[Source], allowance: int, at_least: int) -> list[Source]:
-        nonlocal room
-        taken: list[Source] = []
-        for source in candidates:
-            size = tokens_in(entry(source))
-            if size <= room and (size <= allowance or len(taken) < at_least):
-                taken.append(source)
-                allowance, room = allowance - size, room - size
-            else:
-                why = "over the evidence budget" if size <= room else "no room in the window"
+    def take(source: Source, limit: int) -> bool:
+        nonlocal used
+        size, key = tokens_in(entry(source)), (source.source, source.text)
+        if key not in chosen:
+            if used + size > min(limit, inquiry.room):
+                why = "no room in the window" if used + size > inquiry.room else "adds little to the others"
                 left_out.append(LeftOut(source.source, why, source))
-        return taken
+                return False
+            chosen[key], used = source, used + size
+        return True
 
-    corrections = take(found.corrections, budget, at_least=1)
-    asked_for = take(found.asked_for, room, at_least=0)
-    memories = take(found.memories, max(budget // 2, _LEAST_MEMORY_BUDGET), at_least=1)
-    memories.sort(key=lambda source: found.memories_by_age.index(source.id))
-    # One of each kind is owed, or a search that left the machine could be for nothing.
-    owed = bool(passages and not asked_for) + bool(found.snippets)
-    ranked = take(_by_relevance(passages, found.snippets), budget, at_least=owed)
-    sources = _numbered(asked_for, [*corrections, *ranked, *memories])
-    confidence = found.confidence if sources else "low"
-    return Grounding(confidence if found.wants_facts else None, sources, found.web), left_out
+    bands: list[Confidence] = ["low"]
+    for evidence in found:
+        taken = [take(source, inquiry.room) for source in evidence.needed]
+        if any(taken):  # the band describes what is sent, and part of it cannot be `high`
+            bands.append(
+                evidence.confidence if all(taken) else min(evidence.confidence, "medium", key=_BANDS.index)
+            )
+    budget = _budget(inquiry, used)
+    for source in (source for evidence in found for source in evidence.useful):
+        take(source, budget)
+    band = max(bands, key=_BANDS.index)
+    return Grounding(
+        confidence=band if _has_band(inquiry, band) else None,
+        sources=_numbered(list(chosen.values()), inquiry.question.cited),
+        web=next((evidence.web for evidence in found if evidence.web), WebUse()),
+        own_material=inquiry.touches_own_material(found),
+    ), left_out
 
 
-def _by_relevance(passages: Sequence[Source], snippets: Sequence[Source]) -> list[Source]:
-    """Scores of documents and of the web do not compare, so the two take turns, documents first."""
-    pairs = zip_longest(passages, snippets)
-    distinct = {source.text: source for pair in pairs for source in pair if source}
-    return list(distinct.values())
+def _budget(inquiry: Inquiry, needed: int) -> int:
+    wide = inquiry.question.wants in ("summary", "comparison", "more")
+    usual = _REMOTE * (1 + 3 * wide) if inquiry.model.remote else _WIDE * wide
+    return max(usual, needed) + _WIDE if inquiry.request.more_evidence else usual
 
 
-def _numbered(asked_for: Sequence[Source], others: Sequence[Source]) -> tuple[Source, ...]:
-    """A source that the user asked about by its number keeps it."""
-    kept = {source.number for source in asked_for}
-    free = (number for number in count(1) if number not in kept)
-    return (
-        *(replace(source, number=source.number or next(free)) for source in asked_for),
-        *(replace(source, number=next(free)) for source in others),
+def _has_band(inquiry: Inquiry, band: Confidence) -> bool:
+    """It grades what was found, and says nothing of a file, picture or answer that the model can see."""
+    question, given = inquiry.question, {part.type for part in inquiry.message.parts}
+    if "image" in given or ("attachment" in given and inquiry.file_in_view):
+        return False
+    in_view = inquiry.file_in_view or question.has_paste or question.wants == "more"
+    return question.asks_for_facts and not (in_view and band == "low")
+
+
+def _numbered(sources: list[Source], cited: frozenset[int]) -> tuple[Source, ...]:
+    """A source that the user asked about by its number keeps it. Memories come last: they are not cited."""
+    free = (number for number in count(1) if number not in cited & {source.number for source in sources})
+    return tuple(
+        source if source.number and source.number in cited else replace(source, number=next(free))
+        for source in sorted(sources, key=lambda source: source.kind == "memory")
     )

@@ -1,25 +1,32 @@
 """What API clients cannot send back with their history: each answer's sources."""
 
-from collections import OrderedDict
+from collections.abc import Sequence
+
+from cachetools import LRUCache
 
 from agent_smith.messages import Message, Source
 
 _MOST_ANSWERS = 256
+_MESSAGES_BACK = 6
 
 
-class Recent:
+class RecentSources:
     def __init__(self) -> None:
-        self._sources: OrderedDict[int, tuple[Source, ...]] = OrderedDict()
+        self._sources: LRUCache[int, tuple[Source, ...]] = LRUCache(_MOST_ANSWERS)
 
-    def note_answer(self, profile: str, answer: str, sources: tuple[Source, ...]) -> None:
-        # Memories are looked up afresh, so that a forgotten one cannot come back.
-        if kept := tuple(source for source in sources if source.kind != "memory"):
-            self._sources[hash((profile, answer.strip()))] = kept
-            if len(self._sources) > _MOST_ANSWERS:
-                self._sources.popitem(last=False)
+    def note(self, profile: str, answer: str, sources: tuple[Source, ...]) -> None:
+        self._sources[hash((profile, answer.strip()))] = _but_memories(sources)
 
-    def sources_of(self, profile: str, answer: Message) -> tuple[Source, ...]:
-        return answer.sources or self._sources.get(hash((profile, answer.text.strip())), ())
+    def latest(self, profile: str, history: Sequence[Message]) -> tuple[Source, ...]:
+        """Of the latest answer that had any. They may have changed in the store since."""
+        answers = (message for message in history[: -_MESSAGES_BACK - 1 : -1] if message.role == "assistant")
+        known = (
+            _but_memories(answer.sources) or self._sources.get(hash((profile, answer.text.strip())))
+            for answer in answers
+        )
+        return next(filter(None, known), ())
 
-    def forget_sources(self) -> None:
-        self._sources.clear()
+
+def _but_memories(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+    """Memories are looked up afresh, so that a forgotten one cannot come back."""
+    return tuple(source for source in sources if source.kind != "memory")

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
+from pathlib import PurePosixPath
 
+from agent_smith.agent.events import LeftOut
 from agent_smith.agent.prompt.wording import fence_file, fence_tool_result
 from agent_smith.memory.commands import is_command
 from agent_smith.messages import Attachment, Image, Message, Part, Text, ToolCall, ToolResult, split_thinking
@@ -17,6 +20,7 @@ class Turn:
     messages: list[Message] = field(default_factory=list)
     files: list[Attachment] = field(default_factory=list)  # shown whole
     set_aside: list[Attachment] = field(default_factory=list)  # too long; searched instead
+    cuts: list[LeftOut] = field(default_factory=list)  # from its tool results
     tokens: int = 0
 
     def add(self, message: Message) -> None:
@@ -54,9 +58,23 @@ def to_turns(messages: Sequence[Message], limits: Limits) -> list[Turn]:
         if message.role == "user":
             _add_question(turns[-1], message, limits)
         else:
-            for reply in _replies(message, answered, limits):
+            for reply in _replies(message, answered, limits, turns[-1].cuts):
                 turns[-1].add(reply)
     return turns
+
+
+def files_set_aside(turns: Sequence[Turn], first_kept: int) -> tuple[list[Attachment], list[str]]:
+    """The files that the prompt does not hold, and the names of those that a later one has replaced."""
+    latest = {file.name: at for at, turn in enumerate(turns) for file in turn.files + turn.set_aside}
+    hidden = [
+        (at, file)
+        for at, turn in enumerate(turns)
+        for file in turn.set_aside + (turn.files if at < first_kept else [])
+    ]
+    return (
+        [file for at, file in hidden if latest[file.name] == at],
+        [file.name for at, file in hidden if latest[file.name] != at],
+    )
 
 
 def _add_question(turn: Turn, message: Message, limits: Limits) -> None:
@@ -67,6 +85,7 @@ def _add_question(turn: Turn, message: Message, limits: Limits) -> None:
         elif isinstance(part, Image) and not limits.images:
             paragraphs.append(UNSEEN_IMAGE)
         elif isinstance(part, Attachment):
+            part = _told_apart(part, {file.name for file in turn.files + turn.set_aside})
             if (size := tokens_in(part.text)) <= room:
                 room -= size
                 turn.files.append(part)
@@ -78,14 +97,21 @@ def _add_question(turn: Turn, message: Message, limits: Limits) -> None:
     turn.add(Message("user", (Text("\n\n".join(filter(None, paragraphs))), *images)))
 
 
-def _replies(message: Message, answered: set[str], limits: Limits) -> Iterator[Message]:
+def _told_apart(file: Attachment, taken: set[str]) -> Attachment:
+    """Two files of one message may share a name."""
+    path = PurePosixPath(file.name)
+    names = chain([file.name], (f"{path.stem} ({number}){path.suffix}" for number in count(2)))
+    return replace(file, name=next(name for name in names if name not in taken))
+
+
+def _replies(message: Message, answered: set[str], limits: Limits, cuts: list[LeftOut]) -> Iterator[Message]:
     """Parts calls from their results, and drops reasoning and calls that never got a result."""
     said: list[Part] = []
     results: list[Part] = []
     for part in message.parts:
         if isinstance(part, ToolResult) and limits.tool_calls:
             if limits.tool_result_tokens is not None:
-                part = as_shown(part, limits.tool_result_tokens)
+                part = as_shown(part, limits.tool_result_tokens, cuts)
             results.append(part)
             continue
         if isinstance(part, Text):
@@ -108,5 +134,9 @@ def _exchange(said: list[Part], results: list[Part]) -> Iterator[Message]:
         yield Message("tool", tuple(results))
 
 
-def as_shown(result: ToolResult, tokens: int) -> ToolResult:
-    return replace(result, content=fence_tool_result(without_middle(result.content, tokens)))
+def as_shown(result: ToolResult, tokens: int, cuts: list[LeftOut]) -> ToolResult:
+    shown = without_middle(result.content, tokens)
+    if shown != result.content:
+        why = f"about {len(result.content) - len(shown):,} characters of its middle did not fit the window"
+        cuts.append(LeftOut(f"The result of {result.name}", why))
+    return replace(result, content=fence_tool_result(shown))

@@ -8,7 +8,6 @@ import numpy as np
 from agent_smith.knowledge.index.shard import View
 from agent_smith.knowledge.search.candidates import draw
 from agent_smith.knowledge.search.confidence import believe
-from agent_smith.knowledge.search.instructions import for_how_to
 from agent_smith.knowledge.search.meaning import Meaning
 from agent_smith.knowledge.search.ranking import rank
 from agent_smith.knowledge.search.results import Results
@@ -52,14 +51,6 @@ def choose(
     texts = fetch(found.ids[order].tolist())
     sources = {at: texts[key][0] for at in order if (key := int(found.ids[at])) in texts}
     scores[[at for at in sources if texts[found.ids[at]][1]]] *= _NAVIGATION_WEIGHT
-    if question.asks_how:
-        # Apart, so that a shipped code sample gains nothing on the user's own prose.
-        for group in ([at for at in sources if shipped[at]], [at for at in sources if not shipped[at]]):
-            if group:
-                passages = [sources[at] for at in group]
-                scores[group] = for_how_to(
-                    question, passages, scores[group], ranking.alone[group], ranking.on_topic[group]
-                )
     hits = [
         _Hit(source, views[found.views[at]], float(scores[at]), belief.related[at], belief.answers[at])
         for at, source in sources.items()

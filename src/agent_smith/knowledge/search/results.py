@@ -13,6 +13,10 @@ class Results:
     relevant: int  # how many of the leading hits are worth showing a model
     confidence: Confidence
     own: bool = False  # the best hit is from the user's files, not a shipped corpus
+    related: int = 0  # how many are worth giving a fast, large model; never fewer than `relevant`
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "related", max(self.related, self.relevant))
 
 
 def merge(parts: Sequence[Results], k: int) -> Results:

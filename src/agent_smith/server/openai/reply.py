@@ -9,10 +9,10 @@ from typing import Any, assert_never
 import orjson
 
 from agent_smith.agent.answer import Answer
-from agent_smith.agent.events import Event, Finished, Started, ToolStarted
+from agent_smith.agent.events import Event, Finished, Regrounded, Started, StepProgress, ToolStarted
 from agent_smith.messages import Reasoning, Text, ToolCall, ToolResult
 from agent_smith.providers.base import Notice, Usage
-from agent_smith.server.sse import frame
+from agent_smith.server.sse import comment, frame
 
 
 def completion(answer: Answer, notices: list[Notice]) -> dict[str, Any]:
@@ -62,6 +62,11 @@ async def chunks(
                     # Tokens are most of the work, so their frame is made once and filled in.
                     text_start, _, text_end = chunk({"content": ""}).rpartition(b'""')
                     continue
+                case StepProgress():
+                    yield comment(event.doing)
+                    continue
+                case Regrounded():
+                    data = chunk({"content": ""}, grounding=event.grounding)
                 case Notice():
                     notices.append(event)
                     continue

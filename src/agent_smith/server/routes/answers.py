@@ -7,7 +7,7 @@ from pydantic import Field, RootModel
 
 from agent_smith.agent.events import Receipt
 from agent_smith.conversations.events import LiveEvent
-from agent_smith.conversations.records import ConversationSettings, Exchange, SavedMessage, UserPart
+from agent_smith.conversations.records import ConversationSettings, Exchange, Retry, SavedMessage, UserPart
 from agent_smith.server.context import CurrentApp, CurrentCaller, Profile
 from agent_smith.server.routes.conversations import MessageId, StrictBody
 from agent_smith.server.sse import EventStream, frame
@@ -50,9 +50,14 @@ async def send_message(
 
 @router.post(_MESSAGE + "/regenerate", status_code=201)
 async def regenerate(
-    app: CurrentApp, profile: Profile, conversation_id: str, message_id: MessageId, caller: CurrentCaller
+    app: CurrentApp,
+    profile: Profile,
+    conversation_id: str,
+    message_id: MessageId,
+    caller: CurrentCaller,
+    body: Retry | None = None,
 ) -> Exchange:
-    return await app.live.regenerate(profile, conversation_id, message_id, caller)
+    return await app.live.regenerate(profile, conversation_id, message_id, caller, body or Retry())
 
 
 @router.get(_MESSAGE + "/events", response_class=EventStream, responses={200: {"model": AnswerEvent}})

@@ -34,7 +34,7 @@ class ProviderState:
     has_key: bool = False
     context_length: int | None = None
     allow_documents: bool = False
-    web_search: bool = False  # the default for its models
+    web_search: bool | Literal["ask"] = False  # the default for its models
     think: bool = False
     saved: bool = False  # has settings made in the page, which can be removed
 

@@ -1,4 +1,4 @@
-"""Which questions of API clients were sent with the web off. Their plain history does not say."""
+"""Which questions of API clients stayed on this machine. Their plain history does not say."""
 
 import os
 from collections.abc import Sequence
@@ -11,25 +11,25 @@ from pathlib import Path
 from agent_smith.messages import Message
 from agent_smith.store.folder import PRIVATE_TURNS
 
-_OFF, _ON = b"-", b"+"
+# By whether it was sent to the web, and whether it touched the user's own material.
+_MARKS = {(False, False): b"-", (True, False): b"+", (False, True): b"!", (True, True): b"*"}
 _DIGEST = 5  # bytes
 _FILE_SIZE = 100_000 * (_DIGEST + 1)
 
 
-class PrivateTurns:
+class TurnLog:
     """A log of short digests, in a file so that it outlasts a restart. A digest's last entry counts."""
 
     def __init__(self, folder: Path) -> None:
         self._newer, self._older = folder / PRIVATE_TURNS, folder / f"{PRIVATE_TURNS}.old"
         self._incomplete = False
 
-    def note(self, profile: str, question: Message, *, web: bool) -> None:
-        digest = _digest(profile, question)
-        if question.private is not None or (web and not _was_off(digest, self._read())):
+    def note(self, profile: str, question: Message, *, sent: bool, own_material: bool) -> None:
+        if question.own_material is not None:  # its conversation keeps this
             return
         try:
             with open(self._newer, "ab", opener=partial(os.open, mode=0o600)) as file:
-                file.write(digest + (_ON if web else _OFF))
+                file.write(_digest(profile, question) + _MARKS[sent, own_material])
                 full = file.tell() > _FILE_SIZE
             if full:
                 self._newer.replace(self._older)
@@ -37,13 +37,18 @@ class PrivateTurns:
             self._incomplete = True
 
     def marked(self, profile: str, history: Sequence[Message]) -> list[Message]:
-        log = self._read() if history else b""
-        return [
-            replace(message, private=self._incomplete or _was_off(_digest(profile, message), log))
-            if message.role == "user" and message.private is None
-            else message
-            for message in history
-        ]
+        """The user's messages, with what is known of each."""
+        asked = [message for message in history if message.role == "user"]
+        log = self._read() if any(message.own_material is None for message in asked) else b""
+
+        def mark(message: Message) -> Message:
+            digest = _digest(profile, message)
+            at, (sent, own) = max((log.rfind(digest + mark), facts) for facts, mark in _MARKS.items())
+            if at < 0 or self._incomplete:
+                sent, own = not self._incomplete, self._incomplete
+            return replace(message, searched=None if sent else "", own_material=own)
+
+        return [mark(message) if message.own_material is None else message for message in asked]
 
     def _read(self) -> bytes:
         log = b""
@@ -55,7 +60,3 @@ class PrivateTurns:
 
 def _digest(profile: str, message: Message) -> bytes:
     return blake2b(f"{profile}\0{message.text}".encode(errors="replace"), digest_size=_DIGEST).digest()
-
-
-def _was_off(digest: bytes, log: bytes) -> bool:
-    return log.rfind(digest + _OFF) > log.rfind(digest + _ON)

@@ -1,0 +1,90 @@
+"""Fits the classifier that reads questions to questions.txt, and tries it on public questions.
+
+Ridge regression. Its two settings are those that label most examples rightly when each is left out in turn.
+"""
+
+import json
+import math
+import sys
+from collections import Counter
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from agent_smith.config import Config
+from agent_smith.providers.embedders.loader import EmbedderLoader
+from agent_smith.question.classifier import WEIGHTS, Classifier, features
+from agent_smith.text.terms import terms
+
+PENALTIES = (0.03, 0.1, 0.3, 1, 3)
+MEANING_SHARES = (0.5, 1, 2, 4, 8)
+
+
+def read_examples(path, groups):
+    """Each text with its labels, from the lines under headers such as `[fact alone]`."""
+    examples = {}
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line.startswith("[") and line.endswith("]"):
+            labels = [f"{group}={label}" for group, label in zip(groups, line[1:-1].split(), strict=True)]
+        elif line and not line.startswith("#"):
+            examples[line] = labels
+    return examples
+
+
+def ridge(words, vectors, truth, labels, shares):
+    """The weights of the words, with the bias last, and of the vector."""
+    groups = np.array([label.partition("=")[0] for label in labels])
+    best = None
+    for penalty, share in product(PENALTIES, shares):
+        inverse = np.linalg.inv(words @ words.T + share * vectors @ vectors.T + penalty * np.eye(len(truth)))
+        dual = inverse @ truth
+        left_out = truth - dual / inverse.diagonal()[:, None]
+        right = {
+            str(group): np.mean(left_out[:, groups == group].argmax(1) == truth[:, groups == group].argmax(1))
+            for group in dict.fromkeys(groups)
+        }
+        if best is None or sum(right.values()) > sum(best[0].values()):
+            best = right, words.T @ dual, share * vectors.T @ dual
+    shown = ", ".join(f"{group} {share:.1%}" for group, share in best[0].items())
+    print(f"  right when left out, {'with the embedder' if any(shares) else 'by words alone'}: {shown}")
+    return best[1].astype(np.float16), best[2].astype(np.float16)
+
+
+def fit(examples, embedder, path):
+    found = [features(text) for text in examples]
+    columns = {feature: column for column, feature in enumerate(sorted(set().union(*found)))}
+    words = np.zeros((len(found), len(columns) + 1), np.float32)
+    words[:, -1] = 1
+    for row, own in enumerate(found):
+        words[row, [columns[feature] for feature in own]] = len(own) ** -0.5
+    vectors = embedder.embed(list(examples), "query")
+    labels = sorted({label for given in examples.values() for label in given})
+    truth = np.array([[label in given for label in labels] for given in examples.values()], float)
+    words_alone, _ = ridge(words, vectors, truth, labels, [0])
+    with_meaning, meaning = ridge(words, vectors, truth, labels, MEANING_SHARES)
+    # A term's emphasis is its inverse document frequency among the examples, as a share of the highest.
+    counts = Counter(term for text in examples for term in set(terms(text)))
+    common = {term: 1 - math.log(count, len(examples)) for term, count in sorted(counts.items()) if count > 2}
+    np.savez_compressed(
+        path, labels=labels, features=list(columns), words_alone=words_alone, words=with_meaning,
+        meaning=meaning, embedder=embedder.id, common_terms=list(common), emphasis=list(common.values()),
+    )  # fmt: skip
+
+
+def main(data_dir):
+    embedder = EmbedderLoader(Config()).fetched()
+    examples = read_examples(Path(__file__).with_name("questions.txt"), ["wants", "link"])
+    print(f"question: {len(examples)} examples")
+    fit(examples, embedder, WEIGHTS)
+    fitted = Classifier(WEIGHTS)
+    for file in sorted(Path(data_dir).glob("retrieval/*/queries.jsonl")):
+        queries = map(json.loads, file.read_text(encoding="utf-8").splitlines())
+        asked = [query["text"] for query in queries if not query.get("history")]
+        for used in (None, embedder):
+            read = Counter(label for text in asked for label in fitted.labels(text, used).values())
+            print(f"  {file.parent.name}, {'with the embedder' if used else 'by words alone'}: {dict(read)}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

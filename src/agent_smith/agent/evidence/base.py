@@ -1,0 +1,86 @@
+"""The seam between a turn and one kind of evidence."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+from agent_smith.agent.events import LeftOut, StepProgress, TurnRequest, WebUse
+from agent_smith.agent.record import TurnRecord
+from agent_smith.messages import Attachment, Confidence, Message, Source, Text
+from agent_smith.providers.base import Model, Notice, Prompt, Provider
+from agent_smith.question.reading import Question
+
+
+@dataclass(frozen=True, slots=True)
+class Inquiry:
+    """The question, and where its evidence may come from."""
+
+    question: Question
+    request: TurnRequest
+    message: Message
+    history: Sequence[Message]
+    provider: Provider
+    model: Model
+    collections: tuple[str, ...] | None  # None: all
+    own_documents: bool
+    earlier: Sequence[Source]  # of the last answer, as they were then
+    set_aside: Sequence[Attachment]  # attachments that the prompt does not hold
+    file_in_view: bool  # the prompt holds an attachment whole
+    room: int  # tokens
+    draft: bool  # it is still being typed
+
+    def touches_own_material(self, found: Sequence["Evidence"]) -> bool:
+        given = self.question.has_paste or self.request.collections
+        return bool(given) or any(evidence.own_material for evidence in found)
+
+    def asked_again(self, earlier: Sequence[Source]) -> list[Source]:
+        """Those of the last answer's sources that the question asks about."""
+        if cited := [source for source in earlier if source.number in self.question.cited]:
+            return cited
+        return list(earlier) if self.question.wants == "more" else []
+
+
+@dataclass(slots=True)
+class Evidence:
+    """What one source has found, best first."""
+
+    needed: list[Source] = field(default_factory=list)  # sent if the window can take it at all
+    useful: list[Source] = field(default_factory=list)  # sent to a model that has time for it
+    confidence: Confidence = "low"  # in what is needed
+    own_material: bool = False  # something of the user's own bears on the question
+    web: WebUse | None = None
+    notices: list[Notice] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """What a source can do while it gathers, beside looking things up."""
+
+    name: str
+    inquiry: Inquiry
+    record: TurnRecord
+    emit: Callable[[StepProgress], None]
+
+    def report(self, doing: str) -> None:
+        self.emit(StepProgress(self.name, doing))
+
+    async def ask_model(self, text: str) -> str:
+        provider, model = self.inquiry.provider, self.inquiry.model
+        self.record.note_sending(provider, model, f"a prompt for the step “{self.name}”")
+        async with aclosing(provider.chat(Prompt(model, "", (Message.of("user", text),)))) as events:
+            return "".join([event.text async for event in events if isinstance(event, Text)])
+
+
+class EvidenceSource(ABC):
+    name: str  # in the receipt
+    doing: str  # shown if it takes a while
+    comes_last = False  # it waits to see what the others have found
+
+    @abstractmethod
+    def applies(self, inquiry: Inquiry) -> bool: ...
+
+    @abstractmethod
+    async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
+        """It is cancelled when the user stops the turn."""
