@@ -9,6 +9,8 @@ from agent_smith.providers.encoders.files import EMBEDDER
 from tests.knowledge.knowledge_client import KnowledgeClient
 from tests.support.loopback import LoopbackServer
 
+POISON = "hemlock"
+
 
 class EmbedServer(LoopbackServer):
     """Ollama's /api/embed, with a size that can change and a gate that holds passages back."""
@@ -19,8 +21,10 @@ class EmbedServer(LoopbackServer):
         self.longest = 10_000
         self.open = threading.Event()
         self.open.set()
+        self.holds = "search_document: "
         self.held = 0
         self.inputs = []
+        self.poisoned = {"data": {"error": "invalid input"}, "status": 400}  # the response to POISON
         self.refusals = []  # the arguments of the next responses
 
     def config(self, model="nomic-embed-text"):
@@ -39,10 +43,14 @@ class EmbedServer(LoopbackServer):
             return web.Response(**self.refusals.pop(0))
         if max(map(len, body["input"])) > self.longest:
             return web.json_response({"error": "the input length exceeds the context length"}, status=400)
-        if body["input"][0].startswith("search_document: ") and not self.open.is_set():
+        if any(POISON in text for text in body["input"]):
+            return web.json_response(**self.poisoned)
+        if body["input"][0].startswith(self.holds) and not self.open.is_set():
             self.held += 1
             while not self.open.is_set():  # noqa: ASYNC110 - it is set from another thread
                 await asyncio.sleep(0.02)
+            if request.transport is None:  # Ollama stops loading a model when its client has left
+                return web.Response(status=499)
         self.inputs += body["input"]
         return web.json_response({"embeddings": [self.vector(text, body["model"]) for text in body["input"]]})
 

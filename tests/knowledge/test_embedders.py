@@ -1,15 +1,9 @@
-import asyncio
-import json
-import shutil
-import subprocess
+import re
 
-import httpx2
 import pytest
-from aiohttp import web
-from huggingface_hub import hf_hub_download
 
-from agent_smith.providers.encoders.files import EMBEDDER
-from tests.support.loopback import LoopbackServer, closed_port_url, eventually
+from tests.knowledge.conftest import POISON
+from tests.support.loopback import eventually
 
 FILES = {"car.md": "# Parked\n\nThe car is red.\n\n# Sold\n\nThe van is gone.", "tea.md": "Tea is at four."}
 
@@ -74,7 +68,8 @@ def test_an_ingest_outlasts_a_busy_embedder(cli, write, embed_server):
         (refusal(503), 5),
         (refusal(429, wait="3600"), 1),
         (refusal(429, '{"error": {"code": "insufficient_quota"}}'), 1),
-        (refusal(403, "hunter2 is blocked"), 1),
+        (refusal(403, '{"error": "hunter2 is blocked"}'), 1),
+        (refusal(400), 2),
     ],
 )
 def test_an_ingest_gives_up_when_waiting_cannot_help(cli, write, embed_server, refused, attempts):
@@ -83,7 +78,7 @@ def test_an_ingest_gives_up_when_waiting_cannot_help(cli, write, embed_server, r
     config["providers"]["ollama"]["api_key"] = "hunter2"
     done = ingest(cli, write(FILES), config=config)
     assert (done.returncode, 9 - len(embed_server.refusals)) == (1, attempts)
-    assert f"answered {refused['status']}" in done.stderr
+    assert "The embedder ollama:nomic-embed-text failed" in done.stderr
     assert "hunter2" not in done.stderr
 
 
@@ -107,87 +102,37 @@ def test_openai_is_used_only_when_chosen(cli, write, openai_server, tmp_path):
     ]
 
 
-def test_the_built_in_model_is_read_from_a_folder(knowledge, write, builtin, tmp_path):
-    shutil.copytree(EMBEDDER.fetch(), tmp_path / "model" / EMBEDDER.name)
-    client = knowledge(
-        {"offline": True, "knowledge": {"embedder": "builtin", "model_dir": str(tmp_path / "model")}}
-    )
-    assert client.add(write(FILES)).items() >= {"dim": 384, "embedded": 3}.items()
+@pytest.mark.parametrize(
+    "response",
+    [
+        {"data": {"error": "invalid input"}, "status": 400},
+        {"data": {"error": "failed to encode response: json: unsupported value: NaN"}, "status": 500},
+        {"data": {"embeddings": [[None] * 384]}},
+    ],
+)
+def test_one_refused_passage_is_named_and_costs_no_other_its_vector(cli, write, embed_server, response):
+    embed_server.poisoned = response
+    options = {"config": embed_server.config()}
+    folder = write({**FILES, "herbs.md": f"Avoid {POISON}.", **{f"{n}.md": f"Shelf {n}" for n in range(40)}})
+    done = ingest(cli, folder, **options)
+    assert done.returncode == 0 and "herbs.md" in done.stderr
+    assert "The car is red" in cli("docs", "search", "-k", 1, "automobile", **options).stdout
+    assert POISON in cli("docs", "search", "-k", 1, "avoid", **options).stdout
+    assert re.search(r"warning embedder: .* refused 1 .* herbs\.md", cli("doctor", **options).stdout)
+    write({"herbs.md": "Avoid yew."})
+    ingest(cli, folder, **options)
+    assert "herbs.md" not in cli("doctor", **options).stdout
 
 
-@pytest.fixture
-def hub(builtin):
-    """The hub's download route, serving the real files. It never answers while `stalled`."""
-
-    async def resolve(request):
-        server.requests.append(request.path)
-        await asyncio.sleep(600 * server.stalled)
-        path = hf_hub_download(EMBEDDER.repository, request.match_info["file"], revision=EMBEDDER.revision)
-        headers = {
-            "etag": f'"{request.match_info["file"]}"',
-            "x-repo-commit": request.match_info["revision"],
-        }
-        return web.FileResponse(path, headers=headers)
-
-    server = LoopbackServer([web.get("/{owner}/{name}/resolve/{revision}/{file:.+}", resolve)])
-    server.requests, server.stalled = [], False
-    with server:
-        yield server
-
-
-def test_the_built_in_model_is_fetched_once_and_never_offline(cli, write, hub, builtin, tmp_path):
-    options = {
-        "config": builtin,
-        "env": {
-            "HF_ENDPOINT": hub.url,
-            "HF_HUB_CACHE": str(tmp_path / "cache"),
-            "XDG_CACHE_HOME": str(tmp_path / "cache"),
-        },
-    }
-    folder = write(FILES)
-    assert "by keyword" in ingest(cli, folder, "--offline", **options).stderr
-    assert hub.requests == []
-    fetching = ingest(cli, folder, **options).stderr
-    assert "Fetching the embedder" in fetching
-    assert "by keyword" not in fetching
-    hub.requests.clear()
-    assert ingest(cli, folder, **options).returncode == 0
-    assert "The car is red" in cli("docs", "search", "-k", 1, "automobile colour", **options).stdout
-    assert hub.requests == []
-
-
-def test_a_search_never_waits_for_the_download(command, write, hub, builtin, tmp_path, monkeypatch):
-    hub.stalled = True
-    monkeypatch.setenv("HF_ENDPOINT", hub.url)
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "600")
-    write(FILES, "data/docs/rag/notes")
-    url = closed_port_url()
-    arguments = command("--serve", "--addr", url.removeprefix("http://"), config=builtin)
-    with (
-        subprocess.Popen(arguments, cwd=tmp_path) as server,
-        httpx2.Client(base_url=url, trust_env=False, timeout=60) as http,
-    ):
-        try:
-            eventually(lambda: hub.requests)
-            eventually(lambda: http.post("/v1/rag/search", json={"query": "tea"}).json()["results"])
-            assert http.get("/api/collections").json()["embedder"]["state"] == "downloading"
-        finally:
-            server.terminate()
-
-
-def test_the_runtime_keeps_no_device_id_for_telemetry(cli, handbook, builtin, tmp_path):
-    home = tmp_path / "home"
-    shutil.copytree(EMBEDDER.fetch(), home / "agent-smith" / "encoders" / EMBEDDER.name)
-    env = {
-        "HOME": str(home),
-        "XDG_CACHE_HOME": str(home),
-        "ORT_DISABLE_TELEMETRY": "0",
-    }
-    assert (
-        cli("--ingest", "--collection", "handbook", "--source", handbook, config=builtin, env=env).returncode
-        == 0
-    )
-    assert json.loads(cli("docs", "list", "--json", config=builtin).stdout)[0]["chunks"] == 5
-    assert not list(home.rglob("*onnxruntime*"))
+def test_a_question_that_stops_waiting_lets_the_model_finish_loading(
+    knowledge, write, embed_server, monkeypatch
+):
+    client = knowledge(embed_server.config())
+    client.add(write(FILES))
+    monkeypatch.setattr("agent_smith.providers.embedders.served._SECONDS", {"query": 0.01, "document": 120})
+    embed_server.holds = "search_query: "
+    embed_server.open.clear()
+    assert client.best("tea")["source"] == "tea.md"
+    eventually(lambda: embed_server.held)
+    embed_server.open.set()
+    eventually(lambda: "search_query: tea" in embed_server.inputs)

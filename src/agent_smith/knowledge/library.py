@@ -81,6 +81,7 @@ class Library:
         self._stop.set()
         self.reader.close()
         self._background.close()
+        self.embedder_loader.close()
 
     def rescan(self) -> None:
         """After a restore: the store may lack the shipped corpora, and hold uploads that wait."""

@@ -37,9 +37,10 @@ _OVERFLOW = re.compile(
 class TransientError(Exception):
     """A failure that may pass. `error` is what the user is told if it does not."""
 
-    def __init__(self, error: SmithError, retry_after: float | None = None) -> None:
+    def __init__(self, error: SmithError, retry_after: float | None = None, status: int = 0) -> None:
         self.error = error
         self.retry_after = retry_after
+        self.status = status
 
 
 class Endpoint:
@@ -176,7 +177,7 @@ class Endpoint:
         if status in (400, 413, 422):
             return InvalidRequestError(message, code=code, param=param)
         if status in (408, 409) or status >= 500:
-            return TransientError(ProviderError(message), retry_after(headers))
+            return TransientError(ProviderError(message), retry_after(headers), status)
         return ProviderError(message)
 
 

@@ -7,8 +7,6 @@ from agent_smith.config import Config, ProviderConfig
 from agent_smith.errors import SmithError
 from agent_smith.providers.base import Model
 from agent_smith.providers.catalogue import Catalogue
-from agent_smith.providers.embedders.base import EmbedderError
-from agent_smith.providers.embedders.loader import EmbedderLoader
 from agent_smith.providers.openai import LOCAL_WINDOW
 from agent_smith.store import Database
 
@@ -87,22 +85,3 @@ def _check_window(model: Model, settings: ProviderConfig) -> Finding:
     else:
         return Finding("ok", "window", size)
     return Finding("warning", "window", text)
-
-
-def check_embedder(config: Config) -> Finding:
-    embedder_loader = EmbedderLoader(config)
-    if embedder_loader.status.state == "off":
-        return Finding("ok", "embedder", "Switched off: documents and memories are searched by keyword")
-    embedder = embedder_loader.loaded()
-    if embedder is None and embedder_loader.status.reason:
-        return Finding("fault", "embedder", embedder_loader.status.reason)
-    if embedder is None:
-        text = (
-            "Not fetched yet. Run `agent-smith --serve` once with a connection, or set knowledge.model_dir."
-        )
-        return Finding("warning", "embedder", text)
-    try:
-        vectors = embedder.embed(["test"], "query")
-    except EmbedderError as error:
-        return Finding("fault", "embedder", str(error))
-    return Finding("ok", "embedder", f"{embedder.id} gives vectors of {vectors.shape[1]} numbers")

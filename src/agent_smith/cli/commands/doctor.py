@@ -11,8 +11,9 @@ from tempfile import TemporaryDirectory
 
 from agent_smith.cli.arguments import overrides
 from agent_smith.cli.checkup.data import check_data
+from agent_smith.cli.checkup.embedder import check_embedder
 from agent_smith.cli.checkup.finding import Finding
-from agent_smith.cli.checkup.models import check_embedder, check_providers
+from agent_smith.cli.checkup.models import check_providers
 from agent_smith.cli.output import printable
 from agent_smith.config import Config, load_config
 from agent_smith.errors import ConfigError
@@ -43,10 +44,10 @@ def _examine(data_dir: Path, args: Namespace) -> Iterator[Finding]:
             yield from (Finding("fault", "config", line) for line in str(error).splitlines())
             yield Finding("warning", "models", "Not checked. Correct the config, and run this again.")
             return
-    written = Path(config.source).exists()
-    yield Finding("ok", "config", config.source if written else f"Defaults; there is no {config.source}")
-    yield from providers
-    yield check_embedder(config)
+        written = Path(config.source).exists()
+        yield Finding("ok", "config", config.source if written else f"Defaults; there is no {config.source}")
+        yield from providers
+        yield from check_embedder(config, database)
     yield from _check_mcp_commands(config)
 
 

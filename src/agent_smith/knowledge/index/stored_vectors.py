@@ -1,18 +1,21 @@
 """Passages' vectors in the store, from which a collection's matrix is built. Equal passages share one."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, Row, delete, func, insert, select, true
 
 from agent_smith.knowledge.chunking import wording
 from agent_smith.knowledge.documents import in_batches
 from agent_smith.knowledge.index.vectors import Int8, quantise
 from agent_smith.providers.embedders.base import Embedder
+from agent_smith.providers.embedders.batches import embed_each
 from agent_smith.store.database import Database
-from agent_smith.store.tables.knowledge import embeddings, passages
+from agent_smith.store.tables.knowledge import collections, documents, embeddings, passages
 
+_log = logging.getLogger(__name__)
 _EMBED_AT_ONCE = 32
 
 
@@ -31,13 +34,36 @@ def next_vectors(database: Database, ids: Sequence[int], embedder: Embedder) -> 
             if len(texts) == _EMBED_AT_ONCE:
                 break
     if texts:
-        fresh = dict(zip(texts, quantise(embedder.embed(list(texts.values()))), strict=True))
+        fresh = dict(zip(texts, quantise(embed_each(embedder, list(texts.values()))), strict=True))
         _save(database, embedder.id, fresh, digests)
         vectors |= fresh
+        if refused := [key for key, digest in digests.items() if not vectors[digest].any()]:
+            for line in refusals(database, embedder, among=refused):
+                _log.warning("%s", line)
     if len({len(vector) for vector in vectors.values()}) > 1:
         embedder.embed(["Which size is current?"], "query")  # the next call then keeps only that size
         return {}
     return {key: vectors[digest] for key, digest in digests.items()}
+
+
+def refusals(database: Database, embedder: Embedder, among: Sequence[int] | None = None) -> list[str]:
+    """A sentence for each file with passages that the embedder refused. Their stored vectors are zeros."""
+    file = (collections.c.name, documents.c.source)
+    query = (
+        select(*file, func.count())
+        .select_from(passages.join(documents).join(collections))
+        .join(embeddings, embeddings.c.digest == passages.c.digest)
+        .where(embeddings.c.embedder_id == embedder.id, embeddings.c.vector == bytes(embedder.dim))
+        .where(true() if among is None else passages.c.id.in_(among))
+        .group_by(*file)
+        .order_by(*file)
+    )
+    with database.read() as connection:
+        return [
+            f"{embedder.id} refused {count} of the passages of {source}, in the collection {name}. "
+            "Only keywords find them. Edit the file, or choose another embedder."
+            for name, source, count in connection.execute(query)
+        ]
 
 
 def is_size_of(embedder: Embedder, dim: int) -> bool:

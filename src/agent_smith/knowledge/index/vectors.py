@@ -47,9 +47,10 @@ class Vectors:
         return dict(zip(self.ids[rows].tolist(), (1 - distances[rows]).tolist(), strict=True))
 
     def cosines(self, queries: Int8, ids: Ids) -> NDArray[np.float32]:
-        """A row for each query; NaN for a passage that has no vector yet."""
+        """A row for each query; NaN for a passage that has no vector yet, or that was refused one."""
         rows = np.minimum(np.searchsorted(self.ids, ids), len(self.ids) - 1)
-        return np.where(self.ids[rows] == ids, 1 - _distances(queries, self.matrix[rows]), np.float32("nan"))
+        known = (self.ids[rows] == ids) & self.matrix[rows].any(axis=1)
+        return np.where(known, 1 - _distances(queries, self.matrix[rows]), np.float32("nan"))
 
 
 def _distances(queries: Int8, matrix: Int8) -> NDArray[np.float32]:

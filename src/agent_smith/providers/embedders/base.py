@@ -15,12 +15,16 @@ TextKind = Literal["query", "document"]
 class EmbedderError(ProviderError):
     code = "embedder_unavailable"
 
+    def __init__(self, message: str, *, blames_text: bool = False) -> None:
+        super().__init__(message)
+        self.blames_text = blames_text  # the cause may be one of the texts
+
 
 class EmbedderBusyError(EmbedderError):
     """A failure that may pass."""
 
-    def __init__(self, message: str, retry_after: float | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, retry_after: float | None = None, *, blames_text: bool = False) -> None:
+        super().__init__(message, blames_text=blames_text)
         self.retry_after = retry_after
 
 

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,6 +28,7 @@ class EmbedderLoader:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._embedder: Embedder | None = None
+        self._resources = ExitStack()
         self._loading = threading.Lock()
         self._fetching = threading.Lock()
         self._failed_at = float("-inf")
@@ -35,6 +37,9 @@ class EmbedderLoader:
             config.offline or config.knowledge.model_dir
         )
         self.status = EmbedderStatus("off" if config.knowledge.embedder == "none" else "ready")
+
+    def close(self) -> None:
+        self._resources.close()
 
     @property
     def destination(self) -> str | None:
@@ -48,6 +53,8 @@ class EmbedderLoader:
             if self._embedder is None and self.status.state != "off" and not self._resting:
                 try:
                     self._embedder = self._load()
+                    if self._embedder and self.status.state == "unavailable":
+                        self.worked()
                 except (EmbedderError, EncoderError) as error:
                     self.failed(error)
             return self._embedder
@@ -112,14 +119,13 @@ class EmbedderLoader:
                 raise EmbedderError(f"The embedder needs `providers.{chosen.embedder}` in the config.")
             if config.offline and provider.is_remote:
                 raise EmbedderError(f"The {chosen.embedder} embedder is remote, and --offline refuses it.")
-            return ServedEmbedder(provider, chosen.embed_model or DEFAULT_MODELS[chosen.embedder])
+            model = chosen.embed_model or DEFAULT_MODELS[chosen.embedder]
+            return self._resources.enter_context(closing(ServedEmbedder(chosen.embedder, provider, model)))
         model_dir = chosen.model_dir and chosen.model_dir.expanduser()
         if folder := EMBEDDER.find(model_dir):
             from agent_smith.providers.embedders.builtin import BuiltinEmbedder
 
-            embedder = BuiltinEmbedder(folder)
-            self.worked()
-            return embedder
+            return BuiltinEmbedder(folder)
         if files := onnx_files.in_folder(model_dir) if model_dir else onnx_files.in_cache():
             from agent_smith.providers.embedders.builtin import OnnxEmbedder
 
