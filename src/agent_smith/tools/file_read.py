@@ -1,7 +1,6 @@
 """The `file_read` tool."""
 
 import asyncio
-import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -12,7 +11,7 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from agent_smith.errors import SmithError
 from agent_smith.readers import Reader
-from agent_smith.text.secrets import Keys
+from agent_smith.text.secrets import Keys, holds_private_key
 from agent_smith.tools.base import MAX_OUTPUT, Arguments, BuiltinTool, ToolContext, ToolError
 from agent_smith.tools.documents import BINARY_DOCUMENTS, text_of
 from agent_smith.tools.workspace import FolderEntry, Workspace
@@ -20,10 +19,6 @@ from agent_smith.tools.workspace import FolderEntry, Workspace
 MAX_FILES_SEARCHED = 5000
 _MATCH_WIDTH = 400
 _NOT_SEARCHED = {"node_modules", "vendor", "venv", "__pycache__"}
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:[\s\"',]|\\[rn])+"
-    r"(?:[\w+/]{30}|[\w-]+: )|^PuTTY-User-Key-File-"
-)
 
 
 class FileReadArguments(Arguments):
@@ -63,7 +58,7 @@ class FileRead(BuiltinTool[FileReadArguments]):
     def _split(self, path: Path, data: bytes) -> list[str]:
         suffix = path.suffix.lower()
         text = text_of(data, self._reader, suffix if suffix in BINARY_DOCUMENTS.values() else None)
-        if _PRIVATE_KEY.search(text):
+        if holds_private_key(text):
             raise ToolError("That file holds a private key, so it is never read.")
         # Hidden before matching, or a pattern could spell a key out.
         return self._keys.hidden_in(text).removesuffix("\n").split("\n") if text else []

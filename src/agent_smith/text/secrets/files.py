@@ -15,10 +15,15 @@ _DATA = (
     r"(.*[-_. ])?(secrets?|credentials?|passwords?|api[-_]?keys?)(\.\w+)?"
     r"\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|xml|properties)\Z"
 )
-_KEY_BLOCK = re.compile(
-    r"(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)((?:[^-]++|-(?!----))++)(?=-----END)"
-)
+_BEGIN = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{30}")  # which code that only names the markers lacks
+_KEY_BLOCK = re.compile(rf"({_BEGIN})((?:[^-]++|-(?!----))++)(?=-----END)")
+_KEY_START = re.compile(rf"{_BEGIN}(?:[\s\"',]|\\[rn])+(?:[\w+/]{{30}}|[\w-]+: )|^PuTTY-User-Key-File-")
+
+
+def holds_private_key(text: str) -> bool:
+    """Also one that is cut short, or quoted in JSON or source code."""
+    return _KEY_START.search(text) is not None
 
 
 def without_private_keys(text: str) -> str:
