@@ -29,7 +29,7 @@ _AUDITED = {
     "socket.getaddrinfo": "looks up a host name",
 }
 # These read the program's own files: an import on first use, and the lines of a logged traceback.
-_EXCUSED = ("<frozen importlib", "linecache.py", "private_turns.py")
+_EXCUSED = ("<frozen importlib", "linecache.py")
 
 _watched: dict[int, dict[str, str]] = {}  # by thread: what was found, by place
 
