@@ -1,6 +1,7 @@
 """The way in from Python: the same agent as the page, the terminal and `/v1`."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Coroutine, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -16,7 +17,7 @@ from agent_smith.agent.record import TurnRecord
 from agent_smith.app import App
 from agent_smith.config import default_data_dir, load_config
 from agent_smith.errors import SmithError
-from agent_smith.knowledge.records import FileStatus
+from agent_smith.knowledge.records import FileStatus, SkippedFile
 from agent_smith.messages import DEFAULT_PROFILE, Message, Source
 from agent_smith.providers.base import Notice
 
@@ -60,7 +61,19 @@ class AgentSmith:
         library.editor.add_path(collection, Path(source), only=True)
         library.editor.sync(collection)
         library.editor.fill(collection)
+        if secrets := [file.name for file in self.skipped(collection) if file.reason == "secret"]:
+            logging.getLogger(__name__).warning(
+                "Left out of %s as secrets: %s", collection, ", ".join(secrets)
+            )
         return library.files(collection)
+
+    def skipped(self, collection: str) -> list[SkippedFile]:
+        """What was left out of the collection's folders, each with its `reason`."""
+        return self._app.library.skipped(collection)
+
+    def share(self, collection: str, shared: bool = True) -> None:
+        """Lets every profile read the collection, or with False only this one."""
+        self._app.library.editor.share(collection, shared=shared)
 
     def search(self, query: str, *, collections: Sequence[str] | None = None, k: int = 10) -> list[Source]:
         return self._app.library.search(self._app.library.read_question(query), collections, k).hits

@@ -69,7 +69,7 @@ class App:
         planner = Planner(config, self.catalogue, self.library, self.toolbox, sources, RecentSources())
         self.agent = Agent(planner, self.memories, one_shot=not serving)
         self.imports = RecentImports(self.conversations)
-        self.live = LiveAnswers(self.conversations, self.agent, can_ask=can_ask)
+        self.live = LiveAnswers(self.conversations, self.agent, self.library, can_ask=can_ask)
 
     async def __aenter__(self) -> Self:
         if self._serving:

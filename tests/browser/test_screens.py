@@ -65,7 +65,7 @@ def test_a_folder_is_added_synced_switched_off_and_deleted(server, visit, handbo
     assert (handbook / "office.md").exists()
 
 
-def test_indexing_is_cancelled_and_resumed(serve, visit, ollama):
+def test_indexing_is_paused_and_resumed(serve, visit, ollama):
     ollama.install("nomic-embed-text:latest", "embedding")
     ollama.stalling = True
     server = serve({"knowledge": {"embedder": "ollama", "embed_model": "nomic-embed-text"}})
@@ -74,7 +74,7 @@ def test_indexing_is_cancelled_and_resumed(serve, visit, ollama):
     submit(page, "Create", {"Name": "animals"})
     expect(rows(page, "Files")).to_contain_text("Ready")
     expect(page.get_by_role("progressbar", name="Adding search by meaning")).to_be_visible()
-    button(page, "Cancel").click()
+    button(page, "Pause").click()
     expect(page.get_by_text("Indexing is paused.")).to_be_visible()
     expect(page.get_by_role("progressbar")).to_have_count(0)
 

@@ -10,7 +10,7 @@ from tests.support.team import add_folder, holding, make_key, upload
 @pytest.fixture
 def operator(server, handbook):
     holder = holding(server, make_key(server.data_dir, "admin", operator=True))
-    add_folder(holder, "handbook", handbook)
+    add_folder(holder, "handbook", handbook, shared=True)
     upload(holder, "handbook", "Lunch is at noon.", "lunch.md")
     upload(holder, "salaries", "Nobody else may read this.")
     yield holder

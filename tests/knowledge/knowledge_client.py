@@ -18,9 +18,17 @@ class KnowledgeClient:
         self.http.post(f"/api/collections/{name}/folders", json={"path": str(folder)}).raise_for_status()
         return self.settled(name)
 
-    def upload(self, files, name="notes"):
-        parts = [("files", (file, content)) for file, content in files.items()]
-        return self.http.post(f"/api/collections/{name}/upload", files=parts)
+    def upload(self, files, name="notes", **params):
+        """`files` maps names to contents, or lists them in pairs."""
+        parts = [("files", pair) for pair in (files.items() if isinstance(files, dict) else files)]
+        return self.http.post(f"/api/collections/{name}/upload", files=parts, params=params)
+
+    def texts(self, name="notes"):
+        path = f"/api/collections/{name}/text"
+        return {
+            one: self.http.get(path, params={"source": one}).json()["text"].strip()
+            for one in self.files(name)
+        }
 
     def files(self, name="notes"):
         return {

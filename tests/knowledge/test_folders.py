@@ -55,8 +55,11 @@ def test_hidden_ignored_and_secret_files_are_left_out(knowledge, write, tmp_path
     write({".git/HEAD": "", ".gitignore": "outer.md"}, "repo")
     rules = {".gitignore": "build/\n*.log\n!keep.log\n\\\n", "sub/.gitignore": "/draft.md"}
     client = knowledge()
-    client.add(write({**dict.fromkeys(kept + left_out, "text"), **rules}, "repo/notes"))
+    client.add(write({**dict.fromkeys(kept + left_out, "Some text."), **rules}, "repo/notes"))
     assert sorted(client.files()) == kept
+    skipped = client.http.get("/api/collections/notes/skipped").json()["skipped"]
+    reasons = {"prod.env": "secret", ".cache/": "hidden", "node_modules/": "generated", "build/": "ignored"}
+    assert {file["name"]: file["reason"] for file in skipped}.items() >= reasons.items()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
@@ -117,14 +120,17 @@ def test_markdown_dropped_into_docs_rag_becomes_a_collection(knowledge, write, t
     eventually(lambda: list(client.listed()) == ["birds"])
 
 
-def test_two_folders_may_have_a_file_of_one_name(knowledge, write):
+def test_files_of_one_name_in_two_folders_have_labels_of_their_own(knowledge, write):
     client = knowledge()
     client.add(write({"a.md": "Herons wade."}, "one"))
     first, _ = client.add(write({"a.md": "Otters swim."}, "two"))["folders"]
-    cited = {"source": "a.md", "passage": client.best("otters")["id"]}
-    assert "Otters" in client.http.get("/api/collections/notes/text", params=cited).json()["text"]
+    client.upload({"a.md": b"Voles dig."})
+    write({"a.md": "Otters float."}, "two")
+    eventually(lambda: client.sources("float") == ["two/a.md"] and client.sources("voles"))
+    assert client.texts() == {"a.md": "Herons wade.", "two/a.md": "Otters float.", "a (2).md": "Voles dig."}
+    assert len(client.server.app.library.files_named(["a.md"], profile="default")) == 3
     client.http.delete(f"/api/collections/notes/folders/{first['id']}").raise_for_status()
-    assert (client.sources("herons"), client.sources("otters")) == ([], ["a.md"])
+    assert client.texts().keys() == {"two/a.md", "a (2).md"}
 
 
 def test_what_cannot_be_added_is_refused_with_its_cause(knowledge, write):

@@ -1,5 +1,6 @@
 import io
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from agent_smith.app import App
@@ -47,10 +48,59 @@ def test_a_name_is_only_a_label(knowledge, tmp_path):
     assert not list(tmp_path.rglob("escape.md"))
 
 
+def test_an_upload_destroys_no_file_of_its_name_unless_asked_to(knowledge):
+    client = knowledge()
+    client.upload([("a.md", b"Herons wade."), ("a.md", b"Otters swim.")], replace=True)
+    said = client.upload({"a.md": b"Voles dig."}).json()["uploads"]
+    assert said == [{"name": "a.md", "source": "a (3).md", "earlier": "a.md"}]
+    client.upload({"a.md": b"Otters swim."})
+    client.settled()
+    assert client.texts() == {"a.md": "Herons wade.", "a (2).md": "Otters swim.", "a (3).md": "Voles dig."}
+    client.upload({"a.md": b"Voles dig."}, replace=True)
+    client.settled()
+    assert client.texts() == {"a.md": "Voles dig.", "a (2).md": "Otters swim."}
+    assert client.sources("herons") == []
+
+
+def test_a_deleted_collection_is_not_made_again_by_an_upload_under_way(knowledge, monkeypatch):
+    client = knowledge()
+    first = client.upload({"a.md": b"Herons wade."}).json()["id"]
+    editor, arrived = type(client.server.app.library.editor), threading.Event()
+    id_of = editor.id_of
+    monkeypatch.setattr(editor, "id_of", lambda *given: (id_of(*given), arrived.set())[0])
+
+    def body():
+        yield b'--x\r\nContent-Disposition: form-data; name="files"; filename="b.md"\r\n\r\nOtters'
+        assert arrived.wait(60)
+        client.http.delete("/api/collections/notes").raise_for_status()
+        yield b" swim.\r\n--x--\r\n"
+
+    headers = {"content-type": "multipart/form-data; boundary=x"}
+    assert (
+        client.http.post("/api/collections/notes/upload", content=body(), headers=headers).status_code == 404
+    )
+    assert client.upload({"c.md": b"Voles dig."}, collection_id=first).status_code == 404
+    assert client.listed() == {}
+    client.http.post("/api/collections", json={"name": "notes"})
+    assert client.upload({"c.md": b"Voles dig."}, collection_id=first).status_code == 404
+
+
+def test_pausing_keeps_the_uploads_that_are_not_read_yet(knowledge, config_file, data_dir):
+    stopped = App(load_config(config_file()), data_dir)
+    stopped.library.editor.upload("notes", [("a.md", io.BytesIO(b"Herons wade."))])
+    stopped.library.editor.pause("notes")
+    stopped.database.close()
+    client = knowledge()
+    assert client.http.post("/api/collections/notes/cancel").json()["waiting"] == 1
+    client.http.post("/api/collections/notes/resume")
+    client.settled()
+    assert client.sources("herons") == ["a.md"]
+
+
 def test_an_unreadable_upload_does_not_destroy_the_earlier_one(knowledge):
     client = knowledge()
     for content in (pdf(text_at(72, 700, "Herons wade")), locked_pdf()):
-        client.upload({"a.pdf": content})
+        client.upload({"a.pdf": content}, replace=True)
         client.settled()
     assert client.sources("herons") == ["a.pdf"]
     assert "password" in client.files()["a.pdf"]["warnings"][0]
@@ -60,10 +110,10 @@ def test_an_upload_replaces_an_imported_copy_once_it_is_read(knowledge, write):
     client = knowledge()
     original = {"name": "notes", "chunks": [{"source": "a.pdf", "text": "Herons wade."}]}
     import_collections(client.server.app.library, write({"notes.json": json.dumps(original)}))
-    client.upload({"a.pdf": locked_pdf()})
-    assert client.settled()["failed"] == 1
+    client.upload({"a.pdf": locked_pdf()}, replace=True)
+    assert client.settled()["files"] == 1
     assert client.sources("herons") == ["a.pdf"]
-    client.upload({"a.pdf": pdf(text_at(72, 700, "Otters swim"))})
+    client.upload({"a.pdf": pdf(text_at(72, 700, "Otters swim"))}, replace=True)
     assert client.settled()["files"] == 1
     assert (client.sources("herons"), client.sources("otters")) == ([], ["a.pdf"])
 

@@ -67,7 +67,7 @@ def test_anothers_collection_looks_like_one_that_does_not_exist(red, blue):
 def test_each_profile_has_names_of_its_own(red, blue, operator, handbook, ollama, cli):
     upload(red, "notes", SECRET)
     upload(blue, "notes", SECRET.replace("marzipan", "nougat"))
-    add_folder(operator, "notes", handbook)
+    add_folder(operator, "notes", handbook, shared=True)
     for holder, word, other in ((red, "marzipan", "nougat"), (blue, "nougat", "marzipan")):
         holder.ask("Summarise notes.md, on the falcon launch")
         text = holder.http.get("/api/collections/notes/text?source=notes.md").text
@@ -83,11 +83,11 @@ def test_each_profile_has_names_of_its_own(red, blue, operator, handbook, ollama
 
 
 @pytest.mark.parametrize("name", ["handbook", "php"])
-def test_folders_and_shipped_collections_are_shared_and_read_only(serve, join, handbook, name):
+def test_shared_and_shipped_collections_are_read_only(serve, join, handbook, name):
     server = serve({"knowledge": {"shipped": name == "php"}})
     operator, red = join(server, "admin", operator=True), join(server, "red")
     operator.http.post("/api/collections", json={"name": "handbook"}).raise_for_status()  # as the page does
-    add_folder(operator, "handbook", handbook)
+    add_folder(operator, "handbook", handbook, shared=True)
     assert red.http.post("/v1/rag/search", json={"query": "printer print", "collection": name}).json()[
         "results"
     ]
@@ -97,6 +97,7 @@ def test_folders_and_shipped_collections_are_shared_and_read_only(serve, join, h
     file = red.http.get(f"{path}/files").json()["files"][0]["id"]
     replies = [
         red.http.patch(path, json={"enabled": False}),
+        red.http.patch(path, json={"shared": False}),
         red.http.post(f"{path}/cancel"),
         red.http.post(f"{path}/resume"),
         red.http.delete(f"{path}/files/{file}"),
@@ -108,16 +109,25 @@ def test_folders_and_shipped_collections_are_shared_and_read_only(serve, join, h
     assert at_rest(operator) == before
 
 
-def test_adding_a_folder_does_not_share_the_operators_uploads(operator, red, handbook):
-    upload(operator, "mine", SECRET)
-    add_folder(operator, "mine", handbook)
+def test_an_operators_folder_is_private_until_it_is_shared(operator, red, handbook):
+    add_folder(operator, "handbook", handbook)
     assert collections(red) == {}
+    for shared in (True, False):
+        operator.http.patch("/api/collections/handbook", json={"shared": shared}).raise_for_status()
+        assert bool(red.http.post("/v1/rag/search", json={"query": "parking"}).json()["results"]) == shared
+        assert red.http.get("/api/collections/handbook/skipped").status_code == 403
 
 
-def test_uploads_from_before_the_first_key_stay_with_their_profile(server, join, handbook):
+def test_a_member_cannot_share(red, blue):
+    upload(red, "planted", SECRET)
+    assert red.http.patch("/api/collections/planted", json={"shared": True}).status_code == 403
+    assert collections(blue) == {}
+
+
+def test_collections_from_before_the_first_key_keep_their_readers(server, join, handbook):
     upload(server, "diary", SECRET)
-    add_folder(server, "handbook", handbook)
-    assert len(server.http.get("/v1/rag/collections?profile_id=work").json()["data"]) == 2
+    add_folder(server, "handbook", handbook, shared=True)
+    assert len(server.http.get("/v1/rag/collections?profile_id=work").json()["data"]) == 1
     assert collections(join(server, "red")).keys() == {"handbook"}
     assert collections(join(server, "owner", "default")).keys() == {"diary", "handbook"}
 

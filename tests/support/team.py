@@ -43,8 +43,10 @@ def upload(holder, name, text, file="notes.md"):
     return _indexed(holder, name)
 
 
-def add_folder(holder, name, folder):
+def add_folder(holder, name, folder, *, shared=False):
     holder.http.post(f"/api/collections/{name}/folders", json={"path": str(folder)}).raise_for_status()
+    if shared:
+        holder.http.patch(f"/api/collections/{name}", json={"shared": True}).raise_for_status()
     return _indexed(holder, name)
 
 

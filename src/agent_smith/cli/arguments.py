@@ -11,7 +11,7 @@ from agent_smith import __version__
 
 # A command's module in `commands`, and its line in the help.
 COMMANDS = {
-    "docs": ("docs", "add, list, remove, search and export documents"),
+    "docs": ("docs", "add, list, share, remove, search and export documents"),
     "models": ("models", "pull, list and remove the built-in chat models"),
     "memory": ("memory", "add, list, edit and forget memories"),
     "import": ("import_chats", "import conversations from ChatGPT, Claude or Open WebUI"),
@@ -45,8 +45,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     if args.ingest and not (args.collection and args.source):
         parser.error("--ingest needs --collection NAME and --source PATH")
-    if args.source and not args.ingest:
-        parser.error("--source goes with --ingest")
+    if (args.source or args.share) and not args.ingest:
+        parser.error(f"{'--source' if args.source else '--share'} goes with --ingest")
     if args.serve and (args.collection or args.resume is not None):
         parser.error("--collection and --continue do not go with --serve; each request chooses its own")
     if args.addr and not args.serve:
@@ -87,7 +87,7 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
         help="default: config.yaml in your config folder, if there is one",
     )
     add("--data-dir", type=Path, metavar="DIR", help="default: AGENT_SMITH_HOME, or your data folder")
-    add("--profile", dest="named_profile", metavar="NAME", help="whose memories, conversations and uploads")
+    add("--profile", dest="named_profile", metavar="NAME", help="whose memories, conversations and documents")
     add("--offline", action="store_true", help="no web search, downloads or remote models")
     add("--no-web-search", action="store_true", help="never search the web, whatever a request says")
     add("--no-rag", action="store_true", help="never search documents, whatever a request says")
@@ -130,6 +130,7 @@ def _main_parser() -> argparse.ArgumentParser:
         help="the collection to ingest into, or to answer from",
     )
     add("--source", type=Path, metavar="PATH", help="the file or folder to ingest")
+    add("--share", action="store_true", help="let every profile read the ingested collection")
     add("--addr", metavar="HOST:PORT", help="where to serve (default: 127.0.0.1:9090)")
     add("--workspace", action="append", type=_folder, metavar="DIR", help="a folder that the model may read")
     add("--rag-dir", type=Path, metavar="DIR", help="import the Go agent-smith's JSON collections, once")

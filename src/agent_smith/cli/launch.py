@@ -48,7 +48,9 @@ async def _run(args: argparse.Namespace, config: Config) -> int:
         if args.ingest:
             from agent_smith.cli.commands.docs import ingest
 
-            return await ingest(app, args.collection[-1], args.source)
+            return await ingest(app, args.collection[-1], args.source, share=args.share)
+        if args.collection and config.knowledge.enabled:  # or a mistyped name would only be left out
+            await asyncio.to_thread(app.library.require, args.collection)
         for stop in _endings():
             signal.signal(stop, _leave)
         if interactive:
@@ -83,14 +85,14 @@ async def _serve(args: argparse.Namespace, config: Config, data_dir: Path) -> in
 async def _apply(app: App, args: argparse.Namespace) -> None:
     app.catalogue.prefer(args.provider, args.model)
     if args.rag_dir:
-        await asyncio.to_thread(_import_original, app, args.rag_dir)
+        await asyncio.to_thread(_import_original, app, args.rag_dir, args.named_profile)
 
 
-def _import_original(app: App, folder: Path) -> None:
+def _import_original(app: App, folder: Path, profile: str | None) -> None:
     from agent_smith.knowledge.legacy import import_collections
     from agent_smith.memory.legacy import import_memories
 
-    collections = import_collections(app.library, folder)
+    collections = import_collections(app.library, folder, profile)
     lines = [*(f"Imported the collection {name}." for name in collections.names), *collections.refused]
     if (folder / "memory.json").is_file():
         memories = import_memories(app.memories, folder / "memory.json")

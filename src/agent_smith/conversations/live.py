@@ -25,7 +25,9 @@ from agent_smith.conversations.records import (
 from agent_smith.conversations.run import RunningAnswer, not_waiting
 from agent_smith.conversations.store import Conversations
 from agent_smith.errors import ConflictError, ForbiddenError, InvalidRequestError, SmithError, StoreError
+from agent_smith.knowledge.library import Library
 from agent_smith.messages import Message, Text, ToolCall
+from agent_smith.providers.base import Notice
 
 SAVE_SECONDS = 1.0
 PURGE_SECONDS = 15.0
@@ -37,11 +39,14 @@ log = logging.getLogger(__name__)
 class LiveAnswers:
     """A conversation has one answer under way at a time."""
 
-    def __init__(self, conversations: Conversations, agent: Agent, *, can_ask: bool = True) -> None:
+    def __init__(
+        self, conversations: Conversations, agent: Agent, library: Library, *, can_ask: bool = True
+    ) -> None:
         """`can_ask` says whether someone is there to approve a tool call."""
         self._can_ask = can_ask
         self._conversations = conversations
         self._agent = agent
+        self._library = library
         self._runs: dict[tuple[str, str], tuple[RunningAnswer, asyncio.Task[None]]] = {}
         self._starting = asyncio.Lock()
         self._has_deleted = False
@@ -148,7 +153,8 @@ class LiveAnswers:
             earlier, settings = saved.path_to(parent_id), settings or saved.settings
         if (profile, conversation_id) not in self._runs:
             question = Message("user", tuple(draft)) if draft else None
-            request = turn_request(profile, settings or ConversationSettings(), earlier, question)
+            settings, _ = await self._without_missing(profile, settings or ConversationSettings())
+            request = turn_request(profile, settings, earlier, question)
             # Which tools are offered, and so how the prompt starts, depends on there being someone to ask.
             await self._agent.prepare(
                 replace(request, approve=_deny if self._can_ask else None, caller=caller)
@@ -227,7 +233,8 @@ class LiveAnswers:
         saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
         # A question typed with the web off is not searched for unasked when it is answered again.
         asked = Message("user", question.parts, searched="" if question.private else None, own_material=False)
-        request = turn_request(profile, saved.settings, saved.path_to(question.parent_id), asked)
+        settings, notices = await self._without_missing(profile, saved.settings)
+        request = turn_request(profile, settings, saved.path_to(question.parent_id), asked)
         request = replace(
             request,
             approve=run.approve if self._can_ask else None,
@@ -245,6 +252,24 @@ class LiveAnswers:
                     run.receipt = event.receipt
                 elif not isinstance(event, ToolCall):  # those are for a client's own tools
                     run.add(event)
+                    for notice in notices if event.type == "started" else ():
+                        run.add(notice)
+
+    async def _without_missing(
+        self, profile: str, settings: ConversationSettings
+    ) -> tuple[ConversationSettings, list[Notice]]:
+        """A conversation outlives the collections that were chosen for it."""
+        if not settings.collections:
+            return settings, []
+        missing = await asyncio.to_thread(self._library.missing, settings.collections, profile)
+        kept = tuple(name for name in settings.collections if name not in missing)
+        return replace(settings, collections=kept), [
+            Notice(
+                "collection_missing",
+                f"The collection {name} was deleted or is no longer shared, so it was not searched.",
+            )
+            for name in missing
+        ]
 
     async def _keep_purging(self) -> None:
         while True:

@@ -6,23 +6,17 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from agent_smith.errors import InvalidRequestError, NotFoundError
+from agent_smith.errors import ConflictError, InvalidRequestError, NotFoundError
 from agent_smith.store.database import Database
-from agent_smith.store.tables.keys import access_keys
 from agent_smith.store.tables.knowledge import collections, documents, folders
 
 SHARED = ""  # the owner of a collection that every profile may read
 
 _NAME = re.compile(r"[^\s./\\,\x00-\x1f\ud800-\udfff][^/\\,\x00-\x1f\ud800-\udfff]{0,79}(?<! )")
 _ALL = select(collections).order_by(collections.c.shipped, collections.c.name)
-# Until there are access keys, all profiles are one person's.
-_VISIBLE = _ALL.where(
-    (collections.c.owner == SHARED)
-    | (collections.c.owner == bindparam("profile"))
-    | ~exists(select(access_keys.c.digest))
-)
+_VISIBLE = _ALL.where((collections.c.owner == SHARED) | (collections.c.owner == bindparam("profile")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +30,10 @@ class CollectionRow:
     paused: bool
     revision: int
     owner: str
+
+    @property
+    def shared(self) -> bool:
+        return self.owner == SHARED
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +62,7 @@ class CollectionStore:
         """Names mean the shared collections and those of `profile`."""
         self._database = database
         self._shipped = shipped
-        self._profile = profile
+        self.profile = profile
 
     def seen_by(self, profile: str | None) -> "CollectionStore":
         return (
@@ -82,47 +80,67 @@ class CollectionStore:
 
     def visible(self) -> list[CollectionRow]:
         with self._database.read() as connection:
-            return [
-                collection
-                for collection in self._visible(connection)
-                if self._shipped or not collection.shipped
-            ]
+            return [row for row in self._visible(connection) if self._shipped or not row.shipped]
 
     def _visible(self, connection: Connection) -> list[CollectionRow]:
-        """A profile's own collection hides a shared one that has since taken its name."""
-        rows = [CollectionRow(*row) for row in connection.execute(_VISIBLE, {"profile": self._profile})]
-        own = {collection.name for collection in rows if collection.owner}
-        return [collection for collection in rows if collection.owner or collection.name not in own]
+        """A profile's own collection hides a shared one of the same name."""
+        rows = [CollectionRow(*row) for row in connection.execute(_VISIBLE, {"profile": self.profile})]
+        own = {row.name for row in rows if not row.shared}
+        return [row for row in rows if not (row.shared and row.name in own)]
+
+    def find(self, name: str) -> CollectionRow | None:
+        return next((row for row in self.visible() if row.name == name), None)
 
     def named(self, *names: str) -> list[CollectionRow]:
-        known = {collection.name: collection for collection in self.visible()}
+        known = {row.name: row for row in self.visible()}
         for name in names:
             if name not in known:
-                others = (
-                    f"There are: {', '.join(known)}." if known else "Add one with `agent-smith docs add`."
-                )
+                others = f"There are: {', '.join(known)}." if known else "There are none yet."
                 raise NotFoundError(
-                    f"There is no collection named {name[:100]!r}. {others}", code="collection_not_found"
+                    f"There is no collection named {name[:100]!r}. {others} "
+                    "Another profile's collection can be used only once it is shared.",
+                    code="collection_not_found",
                 )
         return [known[name] for name in dict.fromkeys(names)]
 
-    def ensure(self, name: str, *, shipped: bool = False, private: bool = False) -> CollectionRow:
-        """The collection of that name, made if need be. The user's own takes a shipped one's place."""
-        check_name(name)
-        owner = self._profile if private else SHARED
-        named = (collections.c.name == name) & (collections.c.owner == owner)
-        with self._database.write() as connection:
-            if not shipped:
-                for collection in self._visible(connection):
-                    if collection.name == name and not collection.shipped:
-                        return collection
-                connection.execute(delete(collections).where(named, collections.c.shipped))
-            if connection.scalar(select(collections.c.id).where(named)) is None:
-                values = {"id": secrets.token_hex(8), "name": name, "shipped": shipped, "owner": owner}
-                connection.execute(insert(collections), values)
-            return CollectionRow(*connection.execute(select(collections).where(named)).one())
+    def current(self, collection_id: str) -> CollectionRow:
+        """The collection as it is now, whoever owns it."""
+        with self._database.read() as connection:
+            if row := connection.execute(select(collections).filter_by(id=collection_id)).first():
+                return CollectionRow(*row)
+        raise deleted_meanwhile()
 
-    def change(self, collection: CollectionRow, **values: bool | str) -> None:
+    def ensure(self, name: str, *, own: bool = False) -> CollectionRow:
+        """The collection of that name, made for this profile if need be. With `own`, never another's.
+
+        It takes the place of a shipped one.
+        """
+        check_name(name)
+        with self._database.write() as connection:
+            for row in self._visible(connection):
+                if row.name == name and not row.shipped and (row.owner == self.profile or not own):
+                    return row
+            connection.execute(delete(collections).filter_by(name=name, owner=self.profile, shipped=True))
+            return _insert(connection, name, self.profile, shipped=False)
+
+    def ensure_shipped(self, name: str) -> CollectionRow:
+        """Or the shared collection that has taken its place."""
+        with self._database.write() as connection:
+            row = connection.execute(select(collections).filter_by(name=name, owner=SHARED)).first()
+            return CollectionRow(*row) if row else _insert(connection, name, SHARED, shipped=True)
+
+    def set_owner(self, collection: CollectionRow, owner: str) -> None:
+        rival = (collections.c.name == collection.name) & (collections.c.owner == owner)
+        with self._database.write() as connection:
+            connection.execute(delete(collections).where(rival, collections.c.shipped))
+            if connection.scalar(select(collections.c.id).where(rival, collections.c.id != collection.id)):
+                raise ConflictError(
+                    f"Another collection named {collection.name} is shared already. "
+                    "Add these files to a collection with another name, and share that."
+                )
+            connection.execute(update(collections).filter_by(id=collection.id).values(owner=owner))
+
+    def change(self, collection: CollectionRow, **values: bool) -> None:
         with self._database.write() as connection:
             connection.execute(update(collections).where(collections.c.id == collection.id).values(values))
 
@@ -159,6 +177,15 @@ class CollectionStore:
             connection.execute(update(folders).where(folders.c.id == folder.id).values(identity=identity))
 
 
+def _insert(connection: Connection, name: str, owner: str, *, shipped: bool) -> CollectionRow:
+    values = {"id": secrets.token_hex(8), "name": name, "shipped": shipped, "owner": owner}
+    return CollectionRow(*connection.execute(insert(collections).returning(*collections.c), values).one())
+
+
+def deleted_meanwhile() -> NotFoundError:
+    return NotFoundError("The collection was deleted meanwhile.", code="collection_not_found")
+
+
 def next_ids(connection: Connection, collection_id: str, count: int) -> int:
     """Raises the collection's revision, and returns the first of `count` passage ids never used before.
 
@@ -170,5 +197,5 @@ def next_ids(connection: Connection, collection_id: str, count: int) -> int:
     )
     raised = update(collections).where(collections.c.id == collection_id).values(revision=first + count)
     if not connection.execute(raised).rowcount:
-        raise NotFoundError("The collection was deleted meanwhile.", code="collection_not_found")
+        raise deleted_meanwhile()
     return first

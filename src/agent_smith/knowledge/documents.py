@@ -1,7 +1,8 @@
 """Documents and their passages, in the store."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
@@ -9,6 +10,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 from agent_smith.errors import NotFoundError
 from agent_smith.knowledge.chunking import Passage
 from agent_smith.knowledge.collections import CollectionRow, next_ids
+from agent_smith.knowledge.labels import free_label
 from agent_smith.knowledge.records import ExtractedText, FileStatus, Place
 from agent_smith.readers import Document
 from agent_smith.store.database import Database
@@ -20,6 +22,9 @@ _PATIENCE = 5  # seconds for which a long read, such as a backup, may make a pur
 _SUMMARY = [column for column in documents.c if column.name not in ("text", "page_starts")]
 _PASSAGES = select(passages, documents.c.source, documents.c.first_passage).join_from(passages, documents)
 _BY_ID = _PASSAGES.where(passages.c.id.in_(bindparam("ids", expanding=True)))
+_INSERT = insert(documents).returning(documents.c.id)
+_UPDATE = update(documents).where(documents.c.id == bindparam("key"))
+_CLEAR = delete(passages).where(passages.c.document_id == bindparam("key"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +32,7 @@ class NewDocument:
     """A file as it was just read."""
 
     origin: str
-    source: str
+    name: str
     digest: str = ""
     signature: str = ""
     document: Document = field(default_factory=lambda: Document(""))
@@ -91,14 +96,21 @@ class Documents:
 
     def save(self, collection: CollectionRow, files: Sequence[NewDocument]) -> None:
         with self._database.write() as connection:
-            save_documents(connection, collection, files)
+            next_ids(connection, collection.id, 0)  # refuses a collection that was deleted
+            paths = {str(row.id): Path(row.path) for row in connection.execute(select(folders))}
+            kept = {
+                _row_for(connection, collection, new, paths.get(new.origin)): new
+                for new in files
+                if new.origin in (IMPORT, SHIPPED) or new.origin in paths  # or its folder was just removed
+            }
+            write_contents(connection, collection, kept)
 
     def touch(self, signatures: dict[int, str]) -> None:
         """Notes that these files were written to, but are the same."""
         if signatures:
             with self._database.write() as connection:
                 connection.execute(
-                    update(documents).where(documents.c.id == bindparam("key")),
+                    _UPDATE,
                     [{"key": key, "signature": signature} for key, signature in signatures.items()],
                 )
 
@@ -137,41 +149,54 @@ class Documents:
 
     def text(self, collection: CollectionRow, source: str, passage: str | None = None) -> ExtractedText:
         document_id, _, digest = (passage or "").partition("-")
-        query = select(documents).where(
-            documents.c.collection_id == collection.id, documents.c.source == source
+        named = (documents.c.source == source) | (documents.c.name == source)
+        query = select(documents.c.id, documents.c.source).where(
+            documents.c.collection_id == collection.id, named
         )
         with self._database.read() as connection:
-            # Two folders of a collection may each have a file of this name.
-            rows = sorted(connection.execute(query), key=lambda row: str(row.id) != document_id)
-            if not rows:
+            labels = {str(key): label for key, label in connection.execute(query)}
+            # A citation from data format 1 has the file's name, which may be another's label.
+            label = labels.get(document_id, source)
+            row = connection.execute(
+                select(documents).filter_by(collection_id=collection.id, source=label)
+            ).first()
+            if row is None:
                 raise NotFoundError(f"{collection.name} has no file {source!r}.", code="document_not_found")
             place = connection.execute(
                 select(passages.c.start, passages.c.end, passages.c.page).where(
-                    passages.c.document_id == rows[0].id, func.substr(passages.c.digest, 1, 12) == digest
+                    passages.c.document_id == row.id, func.substr(passages.c.digest, 1, 12) == digest
                 )
             ).first()
-        return ExtractedText(
-            source, rows[0].text, tuple(rows[0].page_starts), Place(*place) if place else None
-        )
+        return ExtractedText(label, row.text, tuple(row.page_starts), Place(*place) if place else None)
 
 
-_FIND = select(documents.c.id, documents.c.origin).where(
-    documents.c.source == bindparam("source"), documents.c.collection_id == bindparam("collection")
+_NAMESAKES = select(documents.c.origin, documents.c.id).filter_by(
+    collection_id=bindparam("collection"), name=bindparam("name")
 )
 
 
-def save_documents(connection: Connection, collection: CollectionRow, files: Sequence[NewDocument]) -> None:
-    """Each takes the place of its earlier version, or of an imported copy of the same file."""
-    first = next_ids(connection, collection.id, sum(len(new.passages) for new in files))
+def _row_for(connection: Connection, collection: CollectionRow, new: NewDocument, folder: Path | None) -> int:
+    """That of its earlier version, or a new one. Once a folder's file is read, its imported copy goes."""
+    namesakes = connection.execute(_NAMESAKES, {"collection": collection.id, "name": new.name})
+    by_origin: dict[str, int] = {row.origin: row.id for row in namesakes}
+    if folder and IMPORT in by_origin and not new.error:
+        connection.execute(delete(documents).filter_by(id=by_origin[IMPORT]))
+    if new.origin in by_origin:
+        return by_origin[new.origin]
+    source = free_label(connection, collection.id, new.name, folder)
+    values = {"collection_id": collection.id, "origin": new.origin, "name": new.name, "source": source}
+    return int(connection.execute(_INSERT, values).scalar_one())
+
+
+def write_contents(
+    connection: Connection, collection: CollectionRow, files: Mapping[int, NewDocument]
+) -> None:
+    """Puts each file's text and passages in the place of those that its row had."""
+    first = next_ids(connection, collection.id, sum(len(new.passages) for new in files.values()))
     rows: list[dict[str, Any]] = []
-    origins = {UPLOAD, IMPORT, SHIPPED, *map(str, connection.scalars(select(folders.c.id)))}
-    for new in files:
-        if new.origin not in origins:  # its folder was removed while it was being read
-            continue
+    for key, new in files.items():
         values = {
-            "collection_id": collection.id,
-            "origin": new.origin,
-            "source": new.source,
+            "key": key,
             "digest": new.digest,
             "signature": new.signature,
             "waiting": None,
@@ -182,16 +207,8 @@ def save_documents(connection: Connection, collection: CollectionRow, files: Seq
             "page_starts": new.document.page_starts,
             "text": new.document.text,
         }
-        namesakes = connection.execute(_FIND, {"source": new.source, "collection": collection.id}).all()
-        earlier = {row.origin: row.id for row in namesakes}
-        key = earlier.get(new.origin)
-        if IMPORT in earlier and new.origin != IMPORT and not new.error:  # it may be the only copy
-            connection.execute(delete(documents).where(documents.c.id == earlier[IMPORT]))
-        if key is None:
-            key = connection.execute(insert(documents).returning(documents.c.id), values).scalar_one()
-        else:
-            connection.execute(delete(passages).where(passages.c.document_id == key))
-            connection.execute(update(documents).where(documents.c.id == key), values)
+        connection.execute(_CLEAR, {"key": key})
+        connection.execute(_UPDATE, values)
         for passage in new.passages:
             fields = {name: getattr(passage, name) for name in (*Passage.__slots__, "digest")}
             rows.append({"id": first + len(rows), "document_id": key, **fields})

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from agent_smith.errors import InvalidRequestError
 from agent_smith.knowledge.chunking import LIMIT, Passage, split
+from agent_smith.knowledge.collections import SHARED
 from agent_smith.knowledge.documents import IMPORT, NewDocument, passage_key
 from agent_smith.knowledge.library import Library
 from agent_smith.providers.embedders.base import unit
@@ -40,9 +41,10 @@ class ImportedCollections:
     refused: list[str] = field(default_factory=list)  # a sentence for each file
 
 
-def import_collections(library: Library, folder: Path) -> ImportedCollections:
+def import_collections(library: Library, folder: Path, profile: str | None = None) -> ImportedCollections:
     """Each file is imported once, so what was deleted since stays deleted.
 
+    The collections are shared, as they were in the original, unless a `profile` is named.
     The vectors are left behind: they are of other wording, and perhaps of another model.
     """
     if not folder.is_dir():
@@ -50,7 +52,7 @@ def import_collections(library: Library, folder: Path) -> ImportedCollections:
     outcome = ImportedCollections()
     for path in sorted(folder.glob("*.json")):
         try:
-            if path.name != "memory.json" and (name := _import(library, path)):
+            if path.name != "memory.json" and (name := _import(library, path, profile or SHARED)):
                 outcome.names.append(name)
         except ValidationError as error:
             first = error.errors()[0]
@@ -90,7 +92,7 @@ def _chunks(library: Library, name: str, embedder_id: str) -> Iterator[dict[str,
         }
 
 
-def _import(library: Library, path: Path) -> str | None:
+def _import(library: Library, path: Path, owner: str) -> str | None:
     content = path.read_bytes()
     digest = hashlib.sha256(content).hexdigest()
     if digest in current_setting(library.database, _IMPORTED, []):
@@ -103,7 +105,9 @@ def _import(library: Library, path: Path) -> str | None:
     for chunk in sorted(file.chunks or (), key=lambda chunk: chunk.ordinal):
         chunk.text = without_private_keys(chunk.text)
         sources.setdefault(chunk.source or path.name, []).append(chunk)
-    library.editor.add_imported(name, [_document(source, chunks) for source, chunks in sources.items()])
+    library.editor.add_imported(
+        name, [_document(source, chunks) for source, chunks in sources.items()], owner
+    )
     with library.database.write() as connection:
         write_setting(connection, _IMPORTED, [*read_setting(connection, _IMPORTED, []), digest])
     return name

@@ -21,8 +21,9 @@ from agent_smith.knowledge.intake.filling import Turns
 from agent_smith.knowledge.intake.sync import Syncer, is_available
 from agent_smith.knowledge.intake.uploads import Uploads
 from agent_smith.knowledge.lookup import DocumentLookup
-from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, Folder
+from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, Folder, SkippedFile
 from agent_smith.knowledge.search.results import Results
+from agent_smith.knowledge.skipped import SkippedFiles
 from agent_smith.messages import Attachment, Message, Progress, Source
 from agent_smith.providers.embedders.base import Embedder
 from agent_smith.providers.embedders.loader import EmbedderLoader
@@ -42,11 +43,12 @@ class Library:
         """A method that is given no `profile` uses this one. A server has none, and names one each time."""
         self.database = database
         self._config = config.knowledge
-        self._bases = [data_dir.resolve(), Path.cwd()]
+        self._docs_rag_owners = {Path.cwd(): profile, data_dir.resolve(): SHARED}
         self._stop = threading.Event()
         self._turns = Turns()
         self._store = CollectionStore(database, shipped=self._config.shipped, profile=profile)
         self._documents = Documents(database)
+        self._skipped = SkippedFiles(database)
         self._lookup = DocumentLookup(database)
         self._indexes = Indexes(database, data_dir, self._stop)
         self.reader = Reader()
@@ -54,10 +56,11 @@ class Library:
         self._syncer = Syncer(
             self._store,
             self._documents,
+            self._skipped,
             self._indexes,
             Uploads(database, data_dir),
             self.reader,
-            self._bases[0],
+            data_dir.resolve(),
             self._stop,
             lambda: self._turns.wait(_PAUSE_FOR_CHAT),
         )
@@ -105,6 +108,23 @@ class Library:
 
     def files(self, name: str, profile: str | None = None) -> list[FileStatus]:
         return self._documents.statuses(self._named(name, profile))
+
+    def skipped(self, name: str, profile: str | None = None) -> list[SkippedFile]:
+        return self._skipped.in_collection(self._named(name, profile))
+
+    def require(self, names: Sequence[str], profile: str | None = None) -> None:
+        """Raises unless the profile may read a collection of each name."""
+        self._prepare()
+        self._store.seen_by(profile).named(*names)
+
+    def missing(self, names: Sequence[str], profile: str | None = None) -> list[str]:
+        """Those that name no collection which the profile may read."""
+        found = {row.name for row in self._in_scope(names, True, profile)}
+        return [name for name in names if name not in found]
+
+    def profiles(self) -> set[str]:
+        """Those that have a collection of their own."""
+        return {row.owner for row in self._store.of_all_profiles() if not row.shared}
 
     def text(
         self, name: str, source: str, passage: str | None = None, profile: str | None = None
@@ -168,16 +188,9 @@ class Library:
         profile: str | None = None,
     ) -> Results:
         """With no names: every enabled collection, or with `own` false only the shipped ones."""
-        self._prepare()
-        store = self._store.seen_by(profile)
-        if collections is None:
-            rows = [
-                collection
-                for collection in store.visible()
-                if collection.enabled and (own or collection.shipped)
-            ]
-        else:
-            rows = store.named(*collections)
+        rows = self._in_scope(collections, own, profile)
+        if collections and len(rows) < len(set(collections)):
+            self.require(collections, profile)
         return self._searcher.collections(rows, question, k) if rows else Results([], 0, "low")
 
     def search_attachments(self, attachments: Sequence[Attachment], question: Question, k: int) -> Results:
@@ -203,7 +216,7 @@ class Library:
         else:
             self._discover()
             fed = {folder.collection_id for folder in self._store.folders() if folder.dropped}
-            for collection in self._store.of_all_profiles():
+            for collection in self._store.visible():
                 if collection.id in fed and not collection.paused and self._syncer.sync(collection).removed:
                     self._background.erase(collection)
         self._prepared = True
@@ -217,7 +230,8 @@ class Library:
         )
 
     def _discover(self) -> None:
-        one_went = dropped.register(self._store, self._documents, self._bases)
+        dropped.add_new(self._store, self._docs_rag_owners)
+        one_went = dropped.remove_deleted(self._store, self._documents)
         self._install_shipped(again=one_went)
         if one_went:
             self._indexes.delete_unused()
@@ -236,7 +250,7 @@ class Library:
             for collection in rows
             if self._background.is_busy(collection) and not collection.shipped
         }
-        totals, folders = self._documents.totals(), self._store.folders()
+        totals, skipped, folders = self._documents.totals(), self._skipped.totals(), self._store.folders()
         embedder = self.embedder_loader.loaded()
         described = []
         for collection in rows:
@@ -260,9 +274,11 @@ class Library:
             )
             described.append(
                 Collection(
+                    id=collection.id,
+                    revision=collection.revision,
                     name=collection.name,
                     shipped=collection.shipped,
-                    shared=not collection.owner,
+                    shared=collection.shared,
                     enabled=collection.enabled,
                     paused=collection.paused,
                     embedder_id=embedder.id if embedder and vectors else "",
@@ -271,6 +287,9 @@ class Library:
                     embedded=embedded,
                     files=files,
                     failed=failed,
+                    waiting=waiting,
+                    skipped=skipped.get(collection.id, 0),
+                    unreachable=sum(not folder.available for folder in its_folders),
                     folders=its_folders,
                     progress=None if collection.paused else progress,
                 )

@@ -42,11 +42,13 @@ class DocumentLookup:
 
     def _list_by_name(self, collection: CollectionRow) -> dict[str, list[tuple[str, int]]]:
         found = defaultdict(list)
-        query = select(documents.c.id, documents.c.source).where(documents.c.collection_id == collection.id)
+        query = select(documents.c.id, documents.c.name, documents.c.source).filter_by(
+            collection_id=collection.id
+        )
         with self._database.read() as connection:
-            for document_id, source in connection.execute(query):
-                path = f"/{_comparable(source)}"
-                for spelling in {path, splitext(path)[0]}:
+            for document_id, *names in connection.execute(query):
+                paths = {f"/{_comparable(name)}" for name in set(names)}
+                for spelling in paths | {splitext(path)[0] for path in paths}:
                     found[spelling.rpartition("/")[2]].append((spelling, document_id))
         return found
 

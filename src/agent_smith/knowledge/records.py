@@ -6,10 +6,12 @@ from typing import Literal
 from agent_smith.errors import ConflictError
 from agent_smith.messages import Progress
 
+SkipReason = Literal["secret", "unsupported", "link", "ignored", "hidden", "generated"]
+
 
 class StoppedError(ConflictError):
     def __init__(self) -> None:
-        super().__init__("The work was cancelled. What was done is kept.", code="cancelled")
+        super().__init__("Indexing was stopped. What was done is kept.", code="cancelled")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +24,11 @@ class Folder:
 
 @dataclass(frozen=True, slots=True)
 class Collection:
+    id: str  # a later collection of the same name has another
+    revision: int  # rises whenever its files change
     name: str
     shipped: bool
-    shared: bool  # otherwise, once there are access keys, only one profile sees it
+    shared: bool  # otherwise only one profile sees it
     enabled: bool
     paused: bool
     embedder_id: str  # empty while it has no vectors
@@ -33,6 +37,9 @@ class Collection:
     embedded: int
     files: int
     failed: int
+    waiting: int  # uploads that are not read yet
+    skipped: int
+    unreachable: int  # folders, whose files are searched as they were last read
     folders: tuple[Folder, ...]
     progress: Progress | None  # None when there is nothing to wait for
 
@@ -46,6 +53,20 @@ class FileStatus:
     error: str | None
     warnings: tuple[str, ...]
     removable: bool  # a file in a synced folder would only come back
+
+
+@dataclass(frozen=True, slots=True)
+class SkippedFile:
+    name: str  # its path in the folder; that of a subfolder ends with a slash
+    reason: SkipReason
+    folder: str
+
+
+@dataclass(frozen=True, slots=True)
+class StoredUpload:
+    name: str
+    source: str  # differs from the name if another file has that
+    earlier: str | None  # the upload of the same name that was kept, and that `replace` would replace
 
 
 @dataclass(frozen=True, slots=True)

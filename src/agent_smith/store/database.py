@@ -13,7 +13,7 @@ from sqlalchemy.exc import DatabaseError, IntegrityError
 from agent_smith.errors import DiskFullError, StoreError
 from agent_smith.store.folder import FILE_NAME, prepare
 
-FORMAT = 1  # the number of the last migration
+FORMAT = 2  # the number of the last migration
 _PATIENCE = 60  # seconds to wait for another process
 
 

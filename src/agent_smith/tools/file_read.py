@@ -11,7 +11,7 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from agent_smith.errors import SmithError
 from agent_smith.readers import Reader
-from agent_smith.text.secrets import Keys, holds_private_key
+from agent_smith.text.secrets import Keys, holds_private_key, is_list_of_secrets
 from agent_smith.tools.base import MAX_OUTPUT, Arguments, BuiltinTool, ToolContext, ToolError
 from agent_smith.tools.documents import BINARY_DOCUMENTS, text_of
 from agent_smith.tools.workspace import FolderEntry, Workspace
@@ -60,6 +60,8 @@ class FileRead(BuiltinTool[FileReadArguments]):
         text = text_of(data, self._reader, suffix if suffix in BINARY_DOCUMENTS.values() else None)
         if holds_private_key(text):
             raise ToolError("That file holds a private key, so it is never read.")
+        if is_list_of_secrets(path.name, text):
+            raise ToolError("That file is a list of passwords or other secrets, so it is never read.")
         # Hidden before matching, or a pattern could spell a key out.
         return self._keys.hidden_in(text).removesuffix("\n").split("\n") if text else []
 

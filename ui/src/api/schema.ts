@@ -317,8 +317,8 @@ export interface paths {
         delete: operations["delete_collection_api_collections__name__delete"];
         options?: never;
         head?: never;
-        /** Switch Collection */
-        patch: operations["switch_collection_api_collections__name__patch"];
+        /** Change Collection */
+        patch: operations["change_collection_api_collections__name__patch"];
         trace?: never;
     };
     "/api/collections/{name}/upload": {
@@ -388,10 +388,10 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Cancel Indexing
-         * @description Pauses the collection and drops its unread uploads. What was read stays searchable.
+         * Pause Indexing
+         * @description Pauses indexing. What was read stays searchable, and the rest waits for `resume`.
          */
-        post: operations["cancel_indexing_api_collections__name__cancel_post"];
+        post: operations["pause_indexing_api_collections__name__cancel_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -430,6 +430,26 @@ export interface paths {
          * @description Those that need attention come first. `q` keeps the files whose path contains it.
          */
         get: operations["list_files_api_collections__name__files_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/collections/{name}/skipped": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Skipped
+         * @description What was left out of its folders, secrets first.
+         */
+        get: operations["list_skipped_api_collections__name__skipped_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -606,7 +626,7 @@ export interface paths {
         };
         /**
          * List Profiles
-         * @description The default profile, then each that has a memory or a conversation. A key sees only its own.
+         * @description The default profile, then each that has saved something. A key sees only its own.
          */
         get: operations["list_profiles_api_profiles_get"];
         put?: never;
@@ -975,11 +995,6 @@ export interface components {
              */
             file: string;
         };
-        /** Body_upload_files_api_collections__name__upload_post */
-        Body_upload_files_api_collections__name__upload_post: {
-            /** Files */
-            files: string[];
-        };
         /** ChatMessage */
         ChatMessage: {
             /**
@@ -1067,6 +1082,10 @@ export interface components {
         };
         /** Collection */
         Collection: {
+            /** Id */
+            id: string;
+            /** Revision */
+            revision: number;
             /** Name */
             name: string;
             /** Shipped */
@@ -1089,6 +1108,12 @@ export interface components {
             files: number;
             /** Failed */
             failed: number;
+            /** Waiting */
+            waiting: number;
+            /** Skipped */
+            skipped: number;
+            /** Unreachable */
+            unreachable: number;
             /** Folders */
             folders: components["schemas"]["Folder"][];
             progress: components["schemas"]["Progress"] | null;
@@ -1096,7 +1121,12 @@ export interface components {
         /** CollectionChanges */
         CollectionChanges: {
             /** Enabled */
-            enabled: boolean;
+            enabled?: boolean | null;
+            /**
+             * Shared
+             * @description Whether every profile may read it. For operators only.
+             */
+            shared?: boolean | null;
         };
         /** CollectionList */
         CollectionList: {
@@ -2081,6 +2111,25 @@ export interface components {
             /** Text */
             text: string;
         };
+        /** SkippedFile */
+        SkippedFile: {
+            /** Name */
+            name: string;
+            /**
+             * Reason
+             * @enum {string}
+             */
+            reason: "secret" | "unsupported" | "link" | "ignored" | "hidden" | "generated";
+            /** Folder */
+            folder: string;
+        };
+        /** SkippedList */
+        SkippedList: {
+            /** Skipped */
+            skipped: components["schemas"]["SkippedFile"][];
+            /** Total */
+            total: number;
+        };
         /**
          * Source
          * @description One piece of evidence. An answer cites it as `[number]`.
@@ -2176,6 +2225,15 @@ export interface components {
              */
             type: "progress";
         };
+        /** StoredUpload */
+        StoredUpload: {
+            /** Name */
+            name: string;
+            /** Source */
+            source: string;
+            /** Earlier */
+            earlier: string | null;
+        };
         /** StreamOptions */
         StreamOptions: {
             /** Include Usage */
@@ -2259,6 +2317,46 @@ export interface components {
              * @enum {string}
              */
             type: "tool_started";
+        };
+        /** Uploaded */
+        Uploaded: {
+            /** Id */
+            id: string;
+            /** Revision */
+            revision: number;
+            /** Name */
+            name: string;
+            /** Shipped */
+            shipped: boolean;
+            /** Shared */
+            shared: boolean;
+            /** Enabled */
+            enabled: boolean;
+            /** Paused */
+            paused: boolean;
+            /** Embedder Id */
+            embedder_id: string;
+            /** Dim */
+            dim: number;
+            /** Chunks */
+            chunks: number;
+            /** Embedded */
+            embedded: number;
+            /** Files */
+            files: number;
+            /** Failed */
+            failed: number;
+            /** Waiting */
+            waiting: number;
+            /** Skipped */
+            skipped: number;
+            /** Unreachable */
+            unreachable: number;
+            /** Folders */
+            folders: components["schemas"]["Folder"][];
+            progress: components["schemas"]["Progress"] | null;
+            /** Uploads */
+            uploads: components["schemas"]["StoredUpload"][];
         };
         /** Usage */
         Usage: {
@@ -3063,7 +3161,7 @@ export interface operations {
             };
         };
     };
-    switch_collection_api_collections__name__patch: {
+    change_collection_api_collections__name__patch: {
         parameters: {
             query?: {
                 profile_id?: string;
@@ -3103,6 +3201,10 @@ export interface operations {
     upload_files_api_collections__name__upload_post: {
         parameters: {
             query?: {
+                /** @description Replace the earlier upload of each name. */
+                replace?: boolean;
+                /** @description Refuse unless it is still this one. */
+                collection_id?: string | null;
                 profile_id?: string;
             };
             header?: never;
@@ -3113,7 +3215,9 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "multipart/form-data": components["schemas"]["Body_upload_files_api_collections__name__upload_post"];
+                "multipart/form-data": {
+                    files: string[];
+                };
             };
         };
         responses: {
@@ -3123,7 +3227,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Collection"];
+                    "application/json": components["schemas"]["Uploaded"];
                 };
             };
             /** @description Validation Error */
@@ -3206,7 +3310,7 @@ export interface operations {
             };
         };
     };
-    cancel_indexing_api_collections__name__cancel_post: {
+    pause_indexing_api_collections__name__cancel_post: {
         parameters: {
             query?: {
                 profile_id?: string;
@@ -3295,6 +3399,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FileList"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_skipped_api_collections__name__skipped_get: {
+        parameters: {
+            query?: {
+                limit?: number;
+                profile_id?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkippedList"];
                 };
             };
             /** @description Validation Error */

@@ -67,8 +67,8 @@ export function ThinkingSwitch() {
 }
 
 export function CollectionPicker() {
-  const { available, chosen, automatic } = useChosenCollections();
-  if (!available.length) return null;
+  const { available, chosen, gone, automatic } = useChosenCollections();
+  if (!available.length && !gone.length) return null;
   const names = chosen.map(({ name }) => name);
   const toggle = (name: string) =>
     changeSettings({
@@ -91,7 +91,10 @@ export function CollectionPicker() {
         Automatic
         <div className="text-xs text-muted">Every collection that this model may see</div>
       </MenuChoice>
-      <MenuChoice checked={!automatic && !names.length} onSelect={() => changeSettings({ collections: [] })}>
+      <MenuChoice
+        checked={!automatic && !names.length && !gone.length}
+        onSelect={() => changeSettings({ collections: [] })}
+      >
         None
       </MenuChoice>
       <MenuSeparator />
@@ -104,6 +107,12 @@ export function CollectionPicker() {
           onSelect={() => (automatic ? changeSettings({ collections: [name] }) : toggle(name))}
         >
           <div className="truncate">{name}</div>
+        </MenuChoice>
+      ))}
+      {gone.map((name) => (
+        <MenuChoice key={name} multiple checked onSelect={() => changeSettings({ collections: names })}>
+          <div className="truncate">{name}</div>
+          <div className="text-xs text-muted">Deleted, or no longer shared</div>
         </MenuChoice>
       ))}
       <MenuSeparator />

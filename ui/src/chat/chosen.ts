@@ -16,11 +16,13 @@ export function useChosenCollections() {
   const { provider, remote } = useChosenModel();
   const named = useSession((session) => session.settings.collections);
   const allowed = useStatus()?.documents_allowed;
-  const all = useKnowledge().data?.collections ?? [];
+  const listed = useKnowledge().data?.collections;
+  const all = listed ?? [];
   const available = allowed ? all.filter(({ enabled, name }) => enabled || named?.includes(name)) : [];
   const ownByDefault = !remote || provider?.allow_documents;
   const chosen = available.filter(({ name, shipped }) =>
     named ? named.includes(name) : shipped || ownByDefault,
   );
-  return { available, chosen, automatic: !named };
+  const gone = (allowed && listed && named?.filter((name) => !all.some((one) => one.name === name))) || [];
+  return { available, chosen, gone, automatic: !named };
 }

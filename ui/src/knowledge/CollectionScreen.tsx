@@ -1,8 +1,19 @@
-import { ChevronLeft, Ellipsis, Folder, FolderPlus, RefreshCw, Trash2, Upload, X } from "lucide-react";
+import {
+  ChevronLeft,
+  Ellipsis,
+  Folder,
+  FolderPlus,
+  Lock,
+  RefreshCw,
+  Trash2,
+  Upload,
+  Users,
+  X,
+} from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas } from "../api/client";
-import { useIsOperator, useStatus } from "../api/queries";
-import { Banner, Failure } from "../components/Banner";
+import { useIsOperator } from "../api/queries";
+import { Failure } from "../components/Banner";
 import { Field, FormDialog } from "../components/Form";
 import { DropArea, FileButton } from "../components/files";
 import { IconButton } from "../components/IconButton";
@@ -13,25 +24,22 @@ import { href, navigate } from "../lib/route";
 import { toastError } from "../lib/toast";
 import { at, type Collection, changed, contentsOf, mayChange, useLiveKnowledge } from "./collections";
 import { FileList } from "./FileList";
-import { EmbedderTrouble, Indexing } from "./Indexing";
+import { EmbedderTrouble, Indexing, Unreachable } from "./Indexing";
 import { PassageSearch } from "./PassageSearch";
+import { SkippedFiles } from "./SkippedFiles";
+import { UploadStatus } from "./UploadStatus";
 import { uploadFiles, useUploads } from "./uploads";
 
-const steer = (name: string, action: "cancel" | "resume") =>
+const control = (name: string, action: "cancel" | "resume") =>
   changed(api.POST(`/api/collections/{name}/${action}`, { params: at(name) })).catch(toastError);
 
 export function CollectionScreen({ name }: { name: string }) {
   const { data, error } = useLiveKnowledge();
-  const { waiting, refusals } = useUploads(name);
   const collection = data?.collections.find((one) => one.name === name);
   const operator = useIsOperator();
   const own = collection?.shipped === false && mayChange(collection, operator);
-  const hasKeys = !!useStatus()?.profile;
-  const readers = hasKeys
-    ? collection?.shared
-      ? " · Shared with everyone"
-      : " · Only for your profile"
-    : "";
+  const uploading = useUploads(collection?.id).queue.length > 0;
+  const readers = collection?.shared ? " · Shared with everyone" : " · Only for your profile";
 
   const screen = (
     <Screen
@@ -45,13 +53,17 @@ export function CollectionScreen({ name }: { name: string }) {
           <ChevronLeft /> All collections
         </a>
       }
-      actions={own && <Actions name={name} />}
+      actions={own && <Actions collection={collection} />}
     >
       <Failure error={error} />
-      <Failure error={refusals.join("\n")} />
       <EmbedderTrouble embedder={data?.embedder} />
-      {waiting > 0 && <Banner tone="info">Uploading {count(waiting, "file")}…</Banner>}
-      {collection && <Work {...collection} steerable={mayChange(collection, operator)} />}
+      {collection && (
+        <>
+          <Unreachable {...collection} />
+          <UploadStatus collection={collection} />
+          <Work {...collection} mayPause={mayChange(collection, operator) && !uploading} />
+        </>
+      )}
       {!!collection?.folders.length && own && (
         <ul aria-label="Synced folders" className="card divide-y">
           {collection.folders.map((folder) => (
@@ -68,28 +80,30 @@ export function CollectionScreen({ name }: { name: string }) {
                 : "It has no files."}
             </Empty>
           </FileList>
+          {collection.skipped > 0 && <SkippedFiles collection={collection} />}
         </PassageSearch>
       )}
     </Screen>
   );
-  if (collection && !own) return screen;
+  if (!own) return screen;
   return (
     <DropArea
       hint={`Drop files to add them to ${name}`}
       className="h-full"
-      onFiles={(files) => uploadFiles(name, files)}
+      onFiles={(files) => uploadFiles(collection, files)}
     >
       {screen}
     </DropArea>
   );
 }
 
-function Actions({ name }: { name: string }) {
-  const { operator, profile } = useStatus() ?? {};
-  const sharing = profile
-    ? " Everyone with a key can read it, unless this collection holds your private uploads."
-    : "";
-  const [dialog, setDialog] = useState<"folder" | "delete">();
+function Actions({ collection }: { collection: Collection }) {
+  const { name, shared } = collection;
+  const operator = useIsOperator();
+  const sharing = shared ? " This collection is shared, so every profile can read it." : "";
+  const [dialog, setDialog] = useState<"folder" | "share" | "delete">();
+  const share = () =>
+    changed(api.PATCH("/api/collections/{name}", { params: at(name), body: { shared: !shared } }));
   const close = () => setDialog(undefined);
   const addFolder = (path: string) =>
     changed(api.POST("/api/collections/{name}/folders", { params: at(name), body: { path } }));
@@ -106,13 +120,18 @@ function Actions({ name }: { name: string }) {
           <FolderPlus /> Add a folder
         </button>
       )}
-      <FileButton multiple className="button primary" onFiles={(files) => uploadFiles(name, files)}>
+      <FileButton multiple className="button primary" onFiles={(files) => uploadFiles(collection, files)}>
         <Upload /> Upload files
       </FileButton>
       <Menu trigger={<IconButton icon={Ellipsis} label="Collection options" />}>
-        <MenuItem icon={RefreshCw} onSelect={() => steer(name, "resume")}>
+        <MenuItem icon={RefreshCw} onSelect={() => control(name, "resume")}>
           Sync now
         </MenuItem>
+        {operator && (
+          <MenuItem icon={shared ? Lock : Users} onSelect={() => setDialog("share")}>
+            {shared ? "Stop sharing" : "Share with everyone"}
+          </MenuItem>
+        )}
         <MenuItem icon={Trash2} destructive onSelect={() => setDialog("delete")}>
           Delete collection
         </MenuItem>
@@ -136,6 +155,19 @@ function Actions({ name }: { name: string }) {
           </Field>
         </FormDialog>
       )}
+      {dialog === "share" && (
+        <FormDialog
+          title={shared ? `Stop sharing ${name}?` : `Share ${name}?`}
+          description={
+            shared
+              ? "Only your profile will be able to read it."
+              : "Every profile, and everyone with an access key, will be able to read all of its files."
+          }
+          action={shared ? "Stop sharing" : "Share"}
+          onSubmit={share}
+          onClose={close}
+        />
+      )}
       {dialog === "delete" && (
         <FormDialog
           title={`Delete ${name}?`}
@@ -150,18 +182,21 @@ function Actions({ name }: { name: string }) {
   );
 }
 
-function Work({ name, paused, progress, steerable }: Collection & { steerable: boolean }) {
+function Work({ name, paused, progress, waiting, mayPause }: Collection & { mayPause: boolean }) {
   if (!paused && !progress) return null;
   return (
     <div className="card flex items-center gap-4 px-4 py-3">
       {progress && !paused ? (
         <Indexing {...progress} />
       ) : (
-        <p className="flex-1 text-muted">Indexing is paused. What was read can be searched.</p>
+        <p className="flex-1 text-muted">
+          Indexing is paused. What was read can be searched.
+          {waiting > 0 && ` ${count(waiting, "uploaded file")} will be read when you resume.`}
+        </p>
       )}
-      {steerable && (
-        <button type="button" className="button" onClick={() => steer(name, paused ? "resume" : "cancel")}>
-          {paused ? "Resume" : "Cancel"}
+      {mayPause && (
+        <button type="button" className="button" onClick={() => control(name, paused ? "resume" : "cancel")}>
+          {paused ? "Resume" : "Pause"}
         </button>
       )}
     </div>

@@ -4,7 +4,7 @@ import { Banner, Failure } from "../components/Banner";
 import { Dialog } from "../components/Dialog";
 import { LongText } from "../components/LongText";
 import { messageOf } from "../lib/format";
-import { at } from "./collections";
+import { at, useRevision } from "./collections";
 import { PassageInContext } from "./PassageInContext";
 
 export interface DocumentPlace {
@@ -27,15 +27,19 @@ export function DocumentDialog({
   passage,
   onClose,
 }: DocumentPlace & { onClose: () => void }) {
-  const { data, error } = useSWR(["document", collection, source, passage?.id], () =>
-    dataOf(
-      api.GET("/api/collections/{name}/text", {
-        params: { ...at(collection), query: { source, passage: passage?.id } },
-      }),
-    ),
+  const { data, error } = useSWR(
+    ["document", collection, source, passage?.id, useRevision(collection)],
+    () =>
+      dataOf(
+        api.GET("/api/collections/{name}/text", {
+          params: { ...at(collection), query: { source, passage: passage?.id } },
+        }),
+      ),
+    { keepPreviousData: true },
   );
   const place = data?.passage;
-  const lost = passage && (error || (data && !place));
+  // A source that is a whole file, or its start, has no place in it.
+  const lost = passage && (error || (data && !place && !data.text.startsWith(passage.text)));
   const where = [
     collection,
     passage?.page && `page ${passage.page}`,
@@ -56,7 +60,7 @@ export function DocumentDialog({
           start={unitsIn(data.text, place.start)}
           end={unitsIn(data.text, place.end)}
         />
-      ) : data ? (
+      ) : data && !error ? (
         <LongText text={data.text || "This file has no text."} />
       ) : (
         <Failure error={error} />

@@ -22,14 +22,13 @@ const STATUSES = {
 
 /** `children` is shown while the collection has no file. */
 export function FileList({ collection, children }: { collection: Collection; children: ReactNode }) {
-  const { name, files, failed, chunks, progress } = collection;
+  const { id, name, files, revision } = collection;
   const changeable = mayChange(collection, useIsOperator());
   const [filter, setFilter] = useState("");
   const [offset, setOffset] = useState(0);
   const query = { q: useDebounced(filter.trim(), 200), offset, limit: PAGE };
-  // The counts are in the key, so the list is fetched again whenever the collection changes.
   const { data, error } = useSWR(
-    ["files", name, query, files, failed, chunks, progress?.stage === "reading" && progress.done],
+    ["files", id, revision, query],
     () => dataOf(api.GET("/api/collections/{name}/files", { params: { ...at(name), query } })),
     { keepPreviousData: true, dedupingInterval: 0, refreshInterval: 5000 },
   );

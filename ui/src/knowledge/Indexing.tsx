@@ -26,3 +26,12 @@ export function EmbedderTrouble({ embedder }: { embedder?: Schemas["EmbedderStat
   if (embedder?.state !== "unavailable") return null;
   return <Banner tone="warn">Search works by keyword only for now. {embedder.reason}</Banner>;
 }
+
+export function Unreachable({ name, unreachable }: Schemas["Collection"]) {
+  if (!unreachable) return null;
+  return (
+    <Banner tone="warn">
+      A folder of {name} cannot be reached. Its files are searched as they were last read.
+    </Banner>
+  );
+}

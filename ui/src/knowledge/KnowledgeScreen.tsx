@@ -1,6 +1,6 @@
 import { Plus } from "lucide-react";
 import { useState } from "react";
-import { api } from "../api/client";
+import { api, dataOf } from "../api/client";
 import { useIsOperator, useStatus } from "../api/queries";
 import { Banner, Failure } from "../components/Banner";
 import { Field, FormDialog } from "../components/Form";
@@ -10,24 +10,23 @@ import { Switch } from "../components/Switch";
 import { href, navigate } from "../lib/route";
 import { toastError } from "../lib/toast";
 import { at, type Collection, changed, contentsOf, mayChange, useLiveKnowledge } from "./collections";
-import { EmbedderTrouble, Indexing } from "./Indexing";
+import { EmbedderTrouble, Indexing, Unreachable } from "./Indexing";
 import { PassageSearch } from "./PassageSearch";
-import { uploadFiles } from "./uploads";
+import { uploadFiles, useUploads } from "./uploads";
 
 export function KnowledgeScreen() {
   const { data, error } = useLiveKnowledge();
   const switchedOff = useStatus()?.documents_allowed === false;
   // The files, if any, that the collection being named starts with.
   const [creating, setCreating] = useState<File[]>();
-  const hasKeys = !!useStatus()?.profile;
   const added = data?.collections.filter(({ shipped }) => !shipped) ?? [];
-  const own = added.filter(({ shared }) => !(hasKeys && shared));
-  const common = added.filter(({ shared }) => hasKeys && shared);
+  const own = added.filter(({ shared }) => !shared);
+  const common = added.filter(({ shared }) => shared);
   const shipped = data?.collections.filter(({ shipped }) => shipped) ?? [];
 
   async function create(name: string) {
-    await changed(api.POST("/api/collections", { body: { name } }));
-    uploadFiles(name, creating ?? []);
+    const collection = await changed(dataOf(api.POST("/api/collections", { body: { name } })));
+    uploadFiles(collection, creating ?? []);
     navigate("knowledge", name);
   }
 
@@ -47,8 +46,11 @@ export function KnowledgeScreen() {
           <Banner tone="warn">Documents are turned off on this server, so no answer uses them.</Banner>
         )}
         <EmbedderTrouble embedder={data?.embedder} />
+        {added.map((collection) => (
+          <Unreachable key={collection.id} {...collection} />
+        ))}
         <PassageSearch>
-          {data && !own.length && <Empty>You have no collections yet. Make one, or drop files here.</Empty>}
+          {data && !added.length && <Empty>You have no collections yet. Make one, or drop files here.</Empty>}
           <Collections title="Your collections" collections={own} />
           <Collections title="Shared with everyone" collections={common} />
           <Collections title="Included with agent-smith" collections={shipped} />
@@ -94,6 +96,7 @@ function Collections({ title, collections }: { title: string; collections: Colle
               {collection.failed > 0 && (
                 <span className="badge bg-danger-soft text-danger">{collection.failed} failed</span>
               )}
+              <UploadBadge id={collection.id} />
               {collection.paused && <span className="badge">Paused</span>}
               {mayChange(collection, operator) ? (
                 <Switch
@@ -111,4 +114,11 @@ function Collections({ title, collections }: { title: string; collections: Colle
       </ul>
     </section>
   );
+}
+
+function UploadBadge({ id }: { id: string }) {
+  const { queue, unsent, refusals } = useUploads(id);
+  const missing = unsent.length + refusals.length;
+  if (queue.length) return <span className="badge">Uploading</span>;
+  return missing ? <span className="badge bg-warn-soft text-warn">{missing} not uploaded</span> : null;
 }

@@ -5,6 +5,7 @@ import { api, dataOf } from "../api/client";
 import { ConfidenceBadge } from "../chat/Grounding";
 import { Failure } from "../components/Banner";
 import { useDebounced } from "../lib/hooks";
+import { useRevision } from "./collections";
 import { DocumentDialog, type DocumentPlace } from "./DocumentDialog";
 
 /** A search box, whose results take the place of `children` while it holds a query. */
@@ -12,8 +13,9 @@ export function PassageSearch({ collection, children }: { collection?: string; c
   const [text, setText] = useState("");
   const [opened, setOpened] = useState<DocumentPlace>();
   const query = useDebounced(text.trim(), 200);
+  const revision = useRevision(collection);
   const { data, error } = useSWR(
-    query ? ["passages", collection, query] : null,
+    query ? ["passages", collection, query, revision] : null,
     () => dataOf(api.POST("/v1/rag/search", { body: { query, collection, k: 10 } })),
     { keepPreviousData: true, dedupingInterval: 0 },
   );
@@ -37,7 +39,7 @@ export function PassageSearch({ collection, children }: { collection?: string; c
       {query && data?.results.length === 0 && (
         <p className="py-6 text-center text-muted">No passage matches.</p>
       )}
-      {query && !!data?.results.length && (
+      {query && !error && !!data?.results.length && (
         <section aria-label="Passages" className="space-y-3">
           <ConfidenceBadge band={data.confidence} />
           <ul className="card divide-y">

@@ -1,7 +1,8 @@
-"""`agent-smith docs`: add, list, remove, search and export documents."""
+"""`agent-smith docs`: add, list, share, remove, search and export documents."""
 
 import asyncio
 import os
+import shlex
 import sys
 import textwrap
 import time
@@ -11,15 +12,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from agent_smith.cli.output import print_json, printable, saving, tell
-from agent_smith.errors import InvalidRequestError, NotFoundError
+from agent_smith.errors import ConflictError, InvalidRequestError, NotFoundError
 from agent_smith.knowledge.legacy import export_collection
 from agent_smith.knowledge.library import Library
+from agent_smith.knowledge.records import SkipReason
 from agent_smith.messages import Progress
 
 if TYPE_CHECKING:
     from agent_smith.app import App
 
 T = TypeVar("T")
+
+_SKIPPED_AS: dict[SkipReason, str] = {
+    "secret": "holds passwords or keys",
+    "unsupported": "format cannot be read",
+    "link": "symbolic link",
+    "ignored": "listed in a .gitignore",
+    "hidden": "hidden",
+    "generated": "made by a program",
+}
+_MOST_NAMED = 10  # for each reason
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,9 +40,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = actions.add_parser("add", help="index files or folders, and keep them in sync")
     add.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     add.add_argument("-c", "--collection", metavar="NAME", help="by default, the name of the first path")
+    add.add_argument("--share", action="store_true", help="let every profile read the collection")
 
     listing = actions.add_parser("list", help="show the collections, or the files of one")
     listing.add_argument("name", nargs="?")
+    listing.add_argument("--skipped", action="store_true", help="what was left out of its folders, and why")
     listing.set_defaults(act=_list)
 
     remove = actions.add_parser("remove", help="delete a collection, or some of its folders or uploads")
@@ -52,30 +66,50 @@ def add_arguments(parser: ArgumentParser) -> None:
     export.add_argument("-o", "--output", help="a file or a folder; by default, standard output")
     export.set_defaults(act=_export)
 
-    for action, purpose in (
-        ("enable", "search a collection again"),
-        ("disable", "search it only when named"),
+    for action, act, purpose in (
+        ("enable", _switch, "search a collection again"),
+        ("disable", _switch, "search it only when named"),
+        ("share", _share, "let every profile read a collection"),
+        ("unshare", _share, "let only this profile read it"),
     ):
-        switch = actions.add_parser(action, help=purpose)
-        switch.add_argument("name")
-        switch.set_defaults(act=_switch)
+        change = actions.add_parser(action, help=purpose)
+        change.add_argument("name")
+        change.set_defaults(act=act)
 
 
 async def run(app: "App", args: Namespace) -> int:
     if args.action != "add":
         await asyncio.to_thread(args.act, app.library, args)
         return 0
-    first = args.paths[0].expanduser().resolve()
-    name = args.collection or (first.name if first.is_dir() else first.stem)
-    for path in args.paths:
-        app.library.editor.add_path(name, path)
-    return await _index(app, name)
+    return await _index(app, await asyncio.to_thread(_add, app.library, args))
 
 
-async def ingest(app: "App", collection: str, source: Path | str) -> int:
+async def ingest(app: "App", collection: str, source: Path | str, *, share: bool = False) -> int:
     """Brings the collection in line with the file or folder. Returns 1 if nothing could be read."""
-    app.library.editor.add_path(collection, Path(source), only=True)
+    await asyncio.to_thread(app.library.editor.add_path, collection, Path(source), only=True)
+    if share:
+        await asyncio.to_thread(app.library.editor.share, collection, shared=True)
     return await _index(app, collection)
+
+
+def _add(library: Library, args: Namespace) -> str:
+    """Returns the collection's name."""
+    first = args.paths[0].expanduser().resolve()
+    name: str = args.collection or (first.name if first.is_dir() else first.stem)
+    if not (args.collection or args.share) and library.editor.id_of(name):
+        there = library.collection(name)
+        followed = {folder.path for folder in there.folders}
+        new = any(str(path.expanduser().resolve()) not in followed for path in args.paths)
+        if new and there.shared and not there.shipped:  # the name may be the same by chance
+            raise ConflictError(
+                f"The collection {name} is shared with every profile. "
+                "Give --share to add to it, or -c with another name to keep these files to yourself."
+            )
+    for path in args.paths:
+        library.editor.add_path(name, path)
+    if args.share:
+        library.editor.share(name, shared=True)
+    return name
 
 
 async def _index(app: "App", name: str) -> int:
@@ -91,8 +125,10 @@ async def _index(app: "App", name: str) -> int:
     passages = sum(file.chunks for file in files)
     changes = f"{report.read:,} read, {report.unchanged:,} unchanged, {report.removed:,} removed"
     tell(f"{name}: {passages:,} passages from {len(files) - failed:,} files ({changes}, {failed:,} failed).")
+    await asyncio.to_thread(_tell_skipped, library, name)
+    await asyncio.to_thread(_tell_readers, library, name)
     if not files:
-        tell("No readable file was found. Hidden, ignored, linked and secret files are left out.")
+        tell("No readable file was found.")
     await _showing_progress(library, name, library.editor.fill)
     state, chosen = library.embedder_loader.status.state, app.config.knowledge.embedder
     if state == "unavailable":
@@ -102,6 +138,24 @@ async def _index(app: "App", name: str) -> int:
     nothing_read = failed == len(files) and not report.removed
     choice_failed = state == "unavailable" and chosen != "builtin"
     return int(nothing_read or choice_failed or bool(report.unavailable))
+
+
+def _tell_skipped(library: Library, name: str) -> None:
+    skipped = library.skipped(name)
+    for reason, words in _SKIPPED_AS.items():
+        if names := [file.name for file in skipped if file.reason == reason]:
+            rest = len(names) - _MOST_NAMED
+            more = f", and {rest:,} more (docs list {shlex.quote(name)} --skipped)" if rest > 0 else ""
+            tell(f"Left out ({words}): {', '.join(names[:_MOST_NAMED])}{more}")
+
+
+def _tell_readers(library: Library, name: str) -> None:
+    if library.collection(name).shared:
+        tell(f"Every profile can read {name}.")
+    else:
+        tell(
+            f"Only this profile can read {name}. `docs share {shlex.quote(name)}` lets every profile read it."
+        )
 
 
 async def _showing_progress(library: Library, name: str, work: Callable[[str], T]) -> T:
@@ -134,7 +188,14 @@ def _describe(progress: Progress) -> str:
 
 def _list(library: Library, args: Namespace) -> None:
     collections = library.collections()
-    if args.json:
+    if args.skipped and not args.name:
+        raise InvalidRequestError("Name the collection: docs list NAME --skipped")
+    if args.skipped and args.json:
+        print_json(library.skipped(args.name))
+    elif args.skipped:
+        for skipped in library.skipped(args.name):
+            print(printable(f"{_SKIPPED_AS[skipped.reason]:25}{Path(skipped.folder, skipped.name)}"))
+    elif args.json:
         print_json(library.files(args.name) if args.name else collections)
     elif args.name:
         for file in library.files(args.name):
@@ -144,8 +205,14 @@ def _list(library: Library, args: Namespace) -> None:
         width = max([len(one.name) for one in collections] + [4])
         print(f"{'NAME':{width}}  {'FILES':>6}  {'PASSAGES':>8}  {'VECTORS':>8}  NOTES")
         for one in collections:
-            states = {"shipped": one.shipped, "off": not one.enabled, "paused": one.paused}
-            notes = [word for word, holds in {**states, f"{one.failed} failed": one.failed}.items() if holds]
+            states = {
+                "shipped" if one.shipped else "shared": one.shared,
+                "off": not one.enabled,
+                "paused": one.paused,
+                f"{one.failed} failed": one.failed,
+                f"{one.skipped} left out": one.skipped,
+            }
+            notes = [word for word, holds in states.items() if holds]
             notes += [folder.path + ("" if folder.available else " (missing)") for folder in one.folders]
             print(f"{one.name:{width}}  {one.files:6}  {one.chunks:8}  {one.embedded:8}  {', '.join(notes)}")
 
@@ -160,7 +227,7 @@ def _remove(library: Library, args: Namespace) -> None:
         if folders:
             library.editor.remove_folder(args.name, folders[0].id)
         elif files := [file for file in library.files(args.name) if file.source == path]:
-            library.editor.remove_file(args.name, max(files, key=lambda file: file.removable).id)
+            library.editor.remove_file(args.name, files[0].id)
         else:
             raise NotFoundError(f"{args.name} has no {path}. See `agent-smith docs list {args.name}`.")
         tell(f"Removed {path} from {args.name}.")
@@ -194,3 +261,8 @@ def _export(library: Library, args: Namespace) -> None:
 
 def _switch(library: Library, args: Namespace) -> None:
     library.editor.switch(args.name, enabled=args.action == "enable")
+
+
+def _share(library: Library, args: Namespace) -> None:
+    library.editor.share(args.name, shared=args.action == "share")
+    _tell_readers(library, args.name)

@@ -50,6 +50,7 @@ def _create(database: Database, keys: AccessKeys, args: Namespace) -> None:
             tell("To reach what was saved before, make a key with --profile default.")
         if shared := [collection.name for collection in CollectionStore(database, shipped=False).visible()]:
             tell(f"Every key may read these collections: {', '.join(shared)}.")
+        tell("A collection that is not shared is read only by the keys of its profile. See `docs share`.")
 
 
 def _list(_database: Database, keys: AccessKeys, _args: Namespace) -> None:

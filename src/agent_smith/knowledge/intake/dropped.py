@@ -1,7 +1,7 @@
 """A folder under docs/rag becomes the collection of its name."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,29 +10,33 @@ from agent_smith.knowledge.collections import CollectionStore
 from agent_smith.knowledge.documents import Documents
 
 
-def register(store: CollectionStore, documents: Documents, bases: Sequence[Path]) -> bool:
-    """Notes the folders that came and went. True if one went."""
-    folders = store.folders()
-    for base in bases:
-        for path in _subfolders(base / "docs" / "rag") - {folder.path for folder in folders}:
+def add_new(store: CollectionStore, owners: Mapping[Path, str]) -> None:
+    """`owners` has each place that may hold a docs/rag, with the owner of what is found there."""
+    for base, owner in owners.items():
+        if not (found := _subfolders(base / "docs" / "rag")):
+            continue
+        theirs = store.seen_by(owner)
+        readable = {row.id for row in store.of_all_profiles() if row.shared or row.owner == owner}
+        for path in found - {folder.path for folder in store.folders() if folder.collection_id in readable}:
             # A hidden folder is no collection, and an empty one must not displace a shipped corpus.
             with suppress(InvalidRequestError, OSError):
                 if any(path.iterdir()):
-                    store.add_folder(store.ensure(path.name), path, dropped=True)
-    deleted = False
-    for folder in folders:
-        # While docs/rag itself is missing, its disk may only be unmounted.
-        if folder.dropped and os.path.isdir(folder.path.parent) and not os.path.lexists(folder.path):  # noqa: PTH112
-            store.remove_folder(folder)
-            for collection in store.of_all_profiles():
-                if (
-                    collection.id == folder.collection_id
-                    and not store.folders(collection)
-                    and not documents.summaries(collection)
-                ):
-                    store.delete(collection)
-            deleted = True
-    return deleted
+                    store.add_folder(theirs.ensure(path.name, own=True), path, dropped=True)
+
+
+def remove_deleted(store: CollectionStore, documents: Documents) -> bool:
+    """True if there was one. While docs/rag itself is missing, its disk may only be unmounted."""
+    deleted = [
+        folder
+        for folder in store.folders()
+        if folder.dropped and os.path.isdir(folder.path.parent) and not os.path.lexists(folder.path)  # noqa: PTH112
+    ]
+    for folder in deleted:
+        store.remove_folder(folder)
+        for row in store.of_all_profiles():
+            if row.id == folder.collection_id and not (store.folders(row) or documents.summaries(row)):
+                store.delete(row)
+    return bool(deleted)
 
 
 def _subfolders(parent: Path) -> set[Path]:

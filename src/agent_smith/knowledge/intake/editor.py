@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from agent_smith.errors import ConflictError, ForbiddenError, InvalidRequestError, NotFoundError
-from agent_smith.knowledge.collections import SHARED, CollectionRow, FolderRow
+from agent_smith.knowledge.collections import SHARED, CollectionRow, FolderRow, deleted_meanwhile
 from agent_smith.knowledge.documents import IMPORT, UPLOAD, NewDocument
 from agent_smith.knowledge.intake.background import Background
 from agent_smith.knowledge.intake.filling import fill_step
 from agent_smith.knowledge.intake.sync import Syncer, SyncReport
-from agent_smith.knowledge.intake.uploads import source_name
-from agent_smith.knowledge.records import StoppedError
+from agent_smith.knowledge.intake.uploads import upload_name
+from agent_smith.knowledge.records import StoppedError, StoredUpload
 from agent_smith.providers.embedders.loader import EmbedderLoader
 from agent_smith.text.secrets import is_secret
 
@@ -44,9 +44,27 @@ class CollectionEditor:
 
     def create(self, name: str) -> None:
         self._install_shipped(False)
-        if any(collection.name == name for collection in self._store.visible()):
+        if self._store.find(name):
             raise ConflictError(f"There is a collection named {name!r} already.", param="name")
-        self._store.ensure(name, private=True)
+        self._store.ensure(name)
+
+    def id_of(self, name: str) -> str | None:
+        collection = self._store.find(name)
+        return collection.id if collection else None
+
+    def share(self, name: str, *, shared: bool) -> None:
+        """Lets every profile read it, or only this one."""
+        collection = self._named(name)
+        if not self._operator:
+            raise ForbiddenError("Only an operator's key may share a collection.", code="operator_only")
+        if collection.shared == shared:
+            return
+        if not shared:
+            _refuse_shipped(collection)
+            for folder in self._store.folders(collection):
+                _refuse_dropped(folder)
+        self._store.set_owner(collection, SHARED if shared else self._store.profile)
+        self._install_shipped(True)  # it may have stood in a shipped one's place
 
     def add_path(self, name: str, path: Path, *, only: bool = False) -> None:
         """With `only`, other folders and imported files go. Uploads have no other copy, and stay."""
@@ -59,7 +77,6 @@ class CollectionEditor:
                 f"{name} already follows {around.path}, which holds {path.name}.", param="path"
             )
         self._store.add_folder(collection, path)
-        self._share_unless_uploaded_to(collection)
         replaced = [
             folder for folder in folders if not folder.dropped and (only or folder.path.is_relative_to(path))
         ]
@@ -75,22 +92,40 @@ class CollectionEditor:
             )  # the store keeps their vectors until the new folder has been read
         self.resume(name)
 
-    def upload(self, name: str, files: Sequence[tuple[str, BinaryIO]]) -> None:
-        sources = [source_name(file_name) for file_name, _ in files]
+    def upload(
+        self,
+        name: str,
+        files: Sequence[tuple[str, BinaryIO]],
+        *,
+        replace: bool = False,
+        collection_id: str | None = None,
+    ) -> list[StoredUpload]:
+        """With `collection_id` the files go into that very collection, or nowhere if it has been deleted."""
+        names = [upload_name(file_name) for file_name, _ in files]
         self._install_shipped(False)
-        if any(collection.name == name and collection.shipped for collection in self._store.visible()):
+        collection = self._store.find(name)
+        if collection_id and not (collection and collection.id == collection_id):
+            raise deleted_meanwhile()
+        if collection and collection.shipped:
             raise ConflictError(f"{name} ships with agent-smith. Upload to a collection of your own.")
-        collection = self._changeable(self._store.ensure(name, private=True))
-        for source, (_, content) in zip(sources, files, strict=True):
-            self._syncer.uploads.receive(collection, source, content)
+        collection = self._changeable(collection or self._store.ensure(name))
+        stored: list[StoredUpload] = []
+        for file_name, (_, content) in zip(names, files, strict=True):
+            keep = {upload.source for upload in stored}
+            stored.append(
+                self._syncer.uploads.receive(collection, file_name, content, replace=replace, keep=keep)
+            )
         self._store.change(collection, paused=False)
         self._background.request(collection.id)
+        return stored
 
-    def add_imported(self, name: str, files: Sequence[NewDocument]) -> None:
-        """Passages that were cut elsewhere. A file that the collection has from its own source is kept."""
-        collection = self._store.ensure(name)
-        present = {row.source for row in self._documents.summaries(collection) if row.origin != IMPORT}
-        self._documents.save(collection, [new for new in files if new.source not in present])
+    def add_imported(self, name: str, files: Sequence[NewDocument], owner: str = SHARED) -> None:
+        """Passages that were cut elsewhere. A file that the collection has from its own folder is kept."""
+        collection = self._store.seen_by(owner).ensure(name, own=True)
+        present = {
+            row.name for row in self._documents.summaries(collection) if row.origin not in (IMPORT, UPLOAD)
+        }
+        self._documents.save(collection, [new for new in files if new.name not in present])
         self._syncer.indexes.of(collection).update_keywords()
 
     def sync(self, name: str) -> SyncReport:
@@ -111,11 +146,9 @@ class CollectionEditor:
     def switch(self, name: str, *, enabled: bool) -> None:
         self._store.change(self._named(name), enabled=enabled)
 
-    def cancel(self, name: str) -> None:
+    def pause(self, name: str) -> None:
         """Stops reading and embedding in every process, until `resume` or the next addition."""
-        collection = self._named(name)
-        self._store.change(collection, paused=True)
-        self._syncer.uploads.cancel(collection)
+        self._store.change(self._named(name), paused=True)
 
     def resume(self, name: str) -> None:
         collection = self._named(name)
@@ -124,14 +157,13 @@ class CollectionEditor:
 
     def delete(self, name: str) -> None:
         collection = self._named(name)
-        if collection.shipped:
-            raise ConflictError(
-                f"{name} ships with agent-smith. Switch it off: agent-smith docs disable {name}"
-            )
+        _refuse_shipped(collection)
         for folder in self._store.folders(collection):
             _refuse_dropped(folder)
-        self._syncer.uploads.cancel(collection)
+        unread = [row.waiting for row in self._documents.summaries(collection) if row.waiting]
         self._store.delete(collection)
+        for stored_name in unread:
+            self._syncer.uploads.discard(stored_name)
         self._documents.purge()
         self._syncer.indexes.delete_unused()
         self._install_shipped(True)  # it may have stood in a shipped one's place
@@ -169,19 +201,18 @@ class CollectionEditor:
         return self._changeable(self._store.named(name)[0])
 
     def _changeable(self, collection: CollectionRow) -> CollectionRow:
-        if not (collection.owner or self._operator):
+        if collection.shared and not self._operator:
             raise ForbiddenError(
                 f"{collection.name} is shared, so only an operator's key may change it.", code="operator_only"
             )
         return collection
 
-    def _share_unless_uploaded_to(self, collection: CollectionRow) -> None:
-        """The server's folders are everyone's, but adding one must not give away a profile's uploads."""
-        taken = any(
-            other.name == collection.name and not other.owner for other in self._store.of_all_profiles()
+
+def _refuse_shipped(collection: CollectionRow) -> None:
+    if collection.shipped:
+        raise ConflictError(
+            f"{collection.name} ships with agent-smith. You can only switch it off (`docs disable`)."
         )
-        if not taken and all(row.origin != UPLOAD for row in self._documents.summaries(collection)):
-            self._store.change(collection, owner=SHARED)
 
 
 def _refuse_dropped(folder: FolderRow) -> None:

@@ -14,18 +14,18 @@ CORPORA = Path(__file__).parent.parent / "corpora"
 def install(store: CollectionStore, documents: Documents) -> None:
     """A collection of the user's with the same name is left alone."""
     corpora = {folder.name: files for folder in CORPORA.glob("*") if (files := sorted(folder.glob("*.md")))}
-    shared = {collection.name: collection for collection in store.of_all_profiles() if not collection.owner}
+    shared = {collection.name: collection for collection in store.of_all_profiles() if collection.shared}
     for name, collection in shared.items():
         if collection.shipped and name not in corpora:
             store.delete(collection)
     for name, files in corpora.items():
-        collection = shared.get(name) or store.ensure(name, shipped=True)
+        collection = shared.get(name) or store.ensure_shipped(name)
         if collection.shipped:
             _update(documents, collection, files)
 
 
 def _update(documents: Documents, collection: CollectionRow, files: list[Path]) -> None:
-    known = {row.source: row for row in documents.summaries(collection)}
+    known = {row.name: row for row in documents.summaries(collection)}
     changed = []
     for file in files:
         if file.name == "sources.md":  # credits: they match many questions and answer none

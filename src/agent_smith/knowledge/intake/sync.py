@@ -17,12 +17,17 @@ from agent_smith.knowledge.documents import UPLOAD, Documents, NewDocument
 from agent_smith.knowledge.index.indexes import Indexes
 from agent_smith.knowledge.intake.uploads import Uploads
 from agent_smith.knowledge.records import StoppedError
+from agent_smith.knowledge.skipped import Skip, SkippedFiles
 from agent_smith.messages import Progress
 from agent_smith.readers import Reader, UnreadableError
 from agent_smith.readers.limits import MAX_FILE_BYTES
-from agent_smith.text.secrets import without_private_keys
+from agent_smith.text.secrets import is_list_of_secrets, without_password_columns, without_private_keys
 
 _SAVE_EVERY = 1.0  # seconds
+_HOLDS_SECRETS = (
+    "It holds passwords or keys, so it was left out. To ask about it, attach it to a conversation."
+)
+_BLANKED = "A table's passwords were left out."
 
 
 @dataclass(slots=True)
@@ -35,15 +40,19 @@ class SyncReport:
 
 @dataclass(frozen=True, slots=True)
 class _Changed:
-    new: NewDocument
+    folder: FolderRow
+    name: str
     path: Path
-    known: Row[Any] | None  # the stored version, if the same bytes need no second reading
+    signature: str
+    stored: Row[Any] | None
+    retry: bool  # read it even if its bytes are the same
 
 
 @dataclass(slots=True)
 class Syncer:
     store: CollectionStore
     documents: Documents
+    skipped: SkippedFiles
     indexes: Indexes
     uploads: Uploads
     reader: Reader
@@ -62,7 +71,7 @@ class Syncer:
                 changed: list[_Changed] = []
                 gone: list[int] = []
                 for folder in self.store.folders(collection):
-                    known = {row.source: row for row in rows if row.origin == str(folder.id)}
+                    known = {row.name: row for row in rows if row.origin == str(folder.id)}
                     changed += self._compare(folder, known, gone, report, retry)
                 self.documents.remove(collection, gone)
                 report.removed = len(gone)
@@ -87,20 +96,25 @@ class Syncer:
         if identity != folder.identity:
             self.store.note_identity(folder, identity)
         report.unavailable += [f"{folder.path / name}: {cause}" for name, cause in listing.closed.items()]
-        for source in known.keys() - listing.files.keys():
-            device = known[source].signature.partition(":")[0]
-            unmounted = [name for name, now in listing.empty.items() if str(now) != device]
-            if not source.startswith((*listing.closed, *unmounted)):
-                gone.append(known[source].id)
+        for name in known.keys() - listing.files.keys():
+            device = known[name].signature.partition(":")[0]
+            unmounted = [prefix for prefix, now in listing.empty.items() if str(now) != device]
+            if not name.startswith((*listing.closed, *unmounted)):
+                gone.append(known[name].id)
+        skipped_before = self.skipped.in_folder(folder)
+        skips = {name: Skip(reason) for name, reason in listing.skipped.items()}
         changed = []
-        for source, (path, signature) in listing.files.items():
-            row = known.get(source)
-            if row and retry and (row.error or row.warnings):
-                row = None
-            if row and row.signature == signature:
+        for name, (path, signature) in listing.files.items():
+            row = known.get(name)
+            again = bool(retry and row and (row.error or row.warnings))
+            if not (row or retry) and skipped_before.get(name) == Skip("secret", signature):
+                skips[name] = skipped_before[name]
+            elif row and row.signature == signature and not again:
                 report.unchanged += 1
             else:
-                changed.append(_Changed(NewDocument(str(folder.id), source, signature=signature), path, row))
+                changed.append(_Changed(folder, name, path, signature, row, again))
+        if skips != skipped_before:
+            self.skipped.save(folder, skips, only=True)
         return changed
 
     def _read_all(
@@ -109,42 +123,51 @@ class Syncer:
         total = len(waiting) + len(changed)
         for done, row in enumerate(waiting):
             self._step(collection, done, total)
-            new = self._read(NewDocument(UPLOAD, row.source), self.uploads.path(row.waiting))
-            self.uploads.finish(collection, row.waiting, new)
+            new = self._read(NewDocument(UPLOAD, row.name, row.digest), self.uploads.path(row.waiting))
+            self.uploads.finish(collection, row.id, row.waiting, new)
             self.indexes.of(collection).update_keywords()
             report.read += 1
-        files: list[NewDocument] = []
+        unsaved: list[NewDocument] = []
         touched: dict[int, str] = {}
         saved_at = time.monotonic()
         for done, file in enumerate(changed, len(waiting)):
             self._step(collection, done, total)
-            digest = _digest(file.path)
-            if file.known and digest and file.known.digest == digest:
-                touched[file.known.id] = file.new.signature
+            new = NewDocument(str(file.folder.id), file.name, _digest(file.path), file.signature)
+            if file.stored and new.digest and file.stored.digest == new.digest and not file.retry:
+                touched[file.stored.id] = file.signature
                 report.unchanged += 1
+            elif (new := self._read(new, file.path)).error == _HOLDS_SECRETS:
+                self.documents.remove(collection, [file.stored.id] if file.stored else [])
+                self.skipped.save(file.folder, {file.name: Skip("secret", file.signature)}, only=False)
+                report.removed += bool(file.stored)
             else:
-                files.append(self._read(replace(file.new, digest=digest), file.path))
+                unsaved.append(new)
                 report.read += 1
-            if files and (time.monotonic() > saved_at + _SAVE_EVERY or done == total - 1):
-                self.documents.save(collection, files)
+            if unsaved and (time.monotonic() > saved_at + _SAVE_EVERY or done == total - 1):
+                self.documents.save(collection, unsaved)
                 self.indexes.of(collection).update_keywords()
-                files, saved_at = [], time.monotonic()
+                unsaved, saved_at = [], time.monotonic()
         self.documents.touch(touched)
 
     def _step(self, collection: CollectionRow, done: int, total: int) -> None:
         self.progress[collection.id] = Progress("reading", done, total)
         self.pause_for_chat()
-        if self.stop.is_set() or self.store.seen_by(collection.owner).named(collection.name)[0].paused:
+        if self.stop.is_set() or self.store.current(collection.id).paused:
             raise StoppedError
 
     def _read(self, new: NewDocument, path: Path) -> NewDocument:
+        name = new.name.rpartition("/")[2]
         try:
-            document = self.reader.read(path, new.source.rpartition("/")[2])
+            document = self.reader.read(path, name)
         except UnreadableError as error:
             if error.code == "cancelled":
                 raise StoppedError from error
             return replace(new, error=str(error))
-        document = replace(document, text=without_private_keys(document.text))
+        if is_list_of_secrets(name, document.text):
+            return replace(new, error=_HOLDS_SECRETS)
+        if (text := without_password_columns(document.text)) != document.text:
+            document = replace(document, warnings=(*document.warnings, _BLANKED))
+        document = replace(document, text=without_private_keys(text))
         return replace(new, document=document, passages=split(document.text, document.page_starts))
 
 

@@ -1,9 +1,11 @@
 """Uploaded files wait on disk until they are read, so an upload returns at once and outlives a kill."""
 
+import hashlib
 import os
 import secrets
 import shutil
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -12,7 +14,9 @@ from sqlalchemy import delete, insert, select, update
 
 from agent_smith.errors import InvalidRequestError, SmithError
 from agent_smith.knowledge.collections import CollectionRow, next_ids
-from agent_smith.knowledge.documents import UPLOAD, NewDocument, save_documents
+from agent_smith.knowledge.documents import IMPORT, UPLOAD, NewDocument, write_contents
+from agent_smith.knowledge.labels import free_label
+from agent_smith.knowledge.records import StoredUpload
 from agent_smith.store.database import Database
 from agent_smith.store.folder import UPLOADS
 from agent_smith.store.tables.knowledge import documents
@@ -20,7 +24,7 @@ from agent_smith.store.tables.knowledge import documents
 _ABANDONED_AFTER = 3600  # seconds; a younger file may belong to an upload under way in another process
 
 
-def source_name(name: str) -> str:
+def upload_name(name: str) -> str:
     """The name is only ever a label, never a path on disk."""
     source = "/".join(part for part in name.replace("\\", "/").split("/") if part not in ("", ".", ".."))
     if not source or len(source) > 1000 or any(character < " " for character in source):
@@ -36,58 +40,67 @@ class Uploads:
     def path(self, stored_name: str) -> Path:
         return self._folder / stored_name
 
-    def receive(self, collection: CollectionRow, source: str, content: BinaryIO) -> None:
-        """An earlier upload of the same name stays searchable until this one has been read."""
+    def receive(
+        self, collection: CollectionRow, name: str, content: BinaryIO, *, replace: bool, keep: Collection[str]
+    ) -> StoredUpload:
+        """`replace` spares the files labelled `keep`. What it replaces is searched until this one is read."""
         stored_name = secrets.token_hex(12)
         self._folder.mkdir(exist_ok=True)
         try:
-            with self.path(stored_name).open("wb") as file:
+            with self.path(stored_name).open("w+b") as file:
                 shutil.copyfileobj(content, file)
-                file.flush()
+                file.seek(0)
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
                 os.fsync(file.fileno())  # it may be the only copy
-            earlier = self._record(collection, source, stored_name)
+            values = {"origin": UPLOAD, "name": name, "digest": digest, "waiting": stored_name}
+            return self._record(collection, values, replace, keep)
         except (OSError, SmithError):
             self.discard(stored_name)  # or it would keep a full disk full, or outlive its collection
             raise
-        if earlier:
-            self.discard(earlier)
 
-    def _record(self, collection: CollectionRow, source: str, stored_name: str) -> str | None:
-        """Returns the stored_name of the unread upload that this one replaces."""
-        key = {"collection_id": collection.id, "origin": UPLOAD, "source": source}
+    def _record(
+        self, collection: CollectionRow, values: dict[str, str], replace: bool, keep: Collection[str]
+    ) -> StoredUpload:
+        name, column = values["name"], documents.c
+        query = select(column.id, column.source, column.digest, column.waiting, column.error).where(
+            column.collection_id == collection.id, column.name == name, column.origin.in_((UPLOAD, IMPORT))
+        )
         with self._database.write() as connection:
             next_ids(connection, collection.id, 0)
-            earlier = connection.execute(select(documents.c.id, documents.c.waiting).filter_by(**key)).first()
-            if earlier:
-                connection.execute(update(documents).filter_by(id=earlier.id).values(waiting=stored_name))
+            namesakes = connection.execute(query.order_by(column.id)).all()
+            others = [row for row in namesakes if row.source not in keep]
+            # Nothing is lost with the same bytes, nor with a file that could not be read.
+            needless = [
+                row for row in namesakes if row.digest == values["digest"] or (row.error and not row.waiting)
+            ]
+            replaced = list(dict.fromkeys([*(others[:1] if replace else []), *needless]))
+            if replaced:
+                source = replaced[0].source
+                connection.execute(
+                    update(documents).filter_by(id=replaced[0].id).values(error=None, **values)
+                )
+                connection.execute(delete(documents).where(column.id.in_([row.id for row in replaced[1:]])))
             else:
-                connection.execute(insert(documents).values(waiting=stored_name, **key))
-        return earlier.waiting if earlier else None
+                source = free_label(connection, collection.id, name)
+                connection.execute(
+                    insert(documents).values(collection_id=collection.id, source=source, **values)
+                )
+        for row in replaced:
+            if row.waiting:
+                self.discard(row.waiting)
+        return StoredUpload(name, source, others[0].source if others and others[0] not in replaced else None)
 
-    def finish(self, collection: CollectionRow, stored_name: str, new: NewDocument) -> None:
+    def finish(self, collection: CollectionRow, document_id: int, stored_name: str, new: NewDocument) -> None:
         with self._database.write() as connection:
-            # It may have been removed, cancelled or uploaded again while it was being read.
-            mine = select(documents.c.passage_count).filter_by(
-                collection_id=collection.id, source=new.source, waiting=stored_name
-            )
-            kept = connection.scalar(mine)
+            # It may have been removed or uploaded again while it was being read.
+            mine = (documents.c.id == document_id) & (documents.c.waiting == stored_name)
+            kept = connection.scalar(select(documents.c.passage_count).where(mine))
             if kept and new.error:  # the earlier upload may be the only copy
                 warning = f"A newer upload could not be read, so the earlier one was kept. {new.error}"
-                connection.execute(
-                    update(documents).filter_by(waiting=stored_name).values(waiting=None, warnings=[warning])
-                )
+                connection.execute(update(documents).where(mine).values(waiting=None, warnings=[warning]))
             elif kept is not None:
-                save_documents(connection, collection, [new])
+                write_contents(connection, collection, {document_id: new})
         self.discard(stored_name)
-
-    def cancel(self, collection: CollectionRow) -> None:
-        waiting = (documents.c.collection_id == collection.id) & documents.c.waiting.is_not(None)
-        with self._database.write() as connection:
-            stored_names = connection.scalars(select(documents.c.waiting).where(waiting)).all()
-            connection.execute(delete(documents).where(waiting, documents.c.passage_count == 0))
-            connection.execute(update(documents).where(waiting).values(waiting=None))
-        for stored_name in stored_names:
-            self.discard(stored_name)
 
     def discard(self, stored_name: str) -> None:
         with suppress(OSError):  # gone already, or on Windows still open; `delete_unused` gets it later

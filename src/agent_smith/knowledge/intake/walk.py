@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from agent_smith.knowledge.records import SkipReason
 from agent_smith.readers import is_supported
 from agent_smith.readers.text import decode
 from agent_smith.text.secrets import is_secret_name
@@ -21,7 +22,8 @@ Rules = list[tuple[str, GitIgnoreSpec]]  # each .gitignore with its folder's pat
 
 @dataclass(slots=True)
 class FolderListing:
-    files: dict[str, tuple[Path, str]] = field(default_factory=dict)  # by source: path and signature
+    files: dict[str, tuple[Path, str]] = field(default_factory=dict)  # by name: path and signature
+    skipped: dict[str, SkipReason] = field(default_factory=dict)  # a subfolder counts as one
     closed: dict[str, str] = field(default_factory=dict)  # folders that could not be listed, and why
     empty: dict[str, int] = field(default_factory=dict)  # empty folders, with their device
 
@@ -35,7 +37,7 @@ def walk(root: Path, data_dir: Path) -> FolderListing:
     """Links are not followed: they could lead anywhere."""
     listing = FolderListing()
     if root.is_file():
-        listing.files[printable(root.name)] = root, _signature(root.stat())
+        listing.files[printable(root.name)] = root, signature_of(root.stat())
         return listing
     pending = [(root, "", _inherited_rules(root))]
     while pending:
@@ -50,20 +52,35 @@ def walk(root: Path, data_dir: Path) -> FolderListing:
             listing.closed[prefix] = error.strerror or str(error)
             continue
         for entry in entries:
-            if entry.name[0] == "." or is_secret_name(entry.name) or _GENERATED.fullmatch(entry.name):
-                continue
-            source = prefix + printable(entry.name)
-            if entry.is_dir(follow_symlinks=False):
-                if Path(entry) != data_dir and not _ignored(entry.path + os.sep, rules):
-                    pending.append((Path(entry), f"{source}/", rules))
-            elif entry.is_file(follow_symlinks=False) and is_supported(entry.name):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            name = prefix + printable(entry.name) + "/" * is_folder
+            if reason := _reason_to_skip(entry, is_folder, rules, data_dir):
+                listing.skipped[name] = reason
+            elif is_folder:
+                pending.append((Path(entry), name, rules))
+            else:
                 with suppress(FileNotFoundError):
-                    if not _ignored(entry.path, rules):
-                        listing.files[source] = Path(entry), _signature(entry.stat())
+                    listing.files[name] = Path(entry), signature_of(entry.stat())
     return listing
 
 
-def _signature(status: os.stat_result) -> str:
+def _reason_to_skip(
+    entry: os.DirEntry[str], is_folder: bool, rules: Rules, data_dir: Path
+) -> SkipReason | None:
+    if is_secret_name(entry.name):
+        return "secret"
+    if entry.name[0] == ".":
+        return "hidden"
+    if _GENERATED.fullmatch(entry.name) or (is_folder and Path(entry) == data_dir):
+        return "generated"
+    if _ignored(entry.path + os.sep * is_folder, rules):
+        return "ignored"
+    if entry.is_symlink():
+        return "link"
+    return None if is_folder or (entry.is_file() and is_supported(entry.name)) else "unsupported"
+
+
+def signature_of(status: os.stat_result) -> str:
     return f"{status.st_dev}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 

@@ -1,15 +1,17 @@
 """Documents: the public routes under /v1/rag, and the page's own under /api/collections."""
 
-from dataclasses import dataclass, replace
+import asyncio
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, UploadFile
+from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, Field
+from starlette.datastructures import UploadFile
 
 from agent_smith.errors import ForbiddenError, InvalidRequestError
 from agent_smith.knowledge.intake.editor import CollectionEditor
-from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus
+from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, SkippedFile, StoredUpload
 from agent_smith.knowledge.search.results import Results, merge
 from agent_smith.messages import Confidence, Message
 from agent_smith.providers.embedders.loader import EmbedderStatus
@@ -50,7 +52,8 @@ class NewCollection(BaseModel):
 
 
 class CollectionChanges(BaseModel):
-    enabled: bool
+    enabled: bool | None = None
+    shared: bool | None = Field(None, description="Whether every profile may read it. For operators only.")
 
 
 class NewFolder(BaseModel):
@@ -108,6 +111,17 @@ class FileList:
     total: int
 
 
+@dataclass(frozen=True, slots=True)
+class SkippedList:
+    skipped: list[SkippedFile]
+    total: int
+
+
+@dataclass(frozen=True, slots=True)
+class Uploaded(Collection):
+    uploads: list[StoredUpload]
+
+
 @router.get("/v1/rag/collections")
 def list_collections(app: CurrentApp, profile: Profile) -> CollectionList:
     """Those that are switched on."""
@@ -146,7 +160,7 @@ def knowledge(app: CurrentApp, caller: CurrentCaller, profile: Profile) -> Knowl
     """Poll it while any `progress` is not null."""
     found = app.library.collections(profile)
     if not caller.operator:  # paths on the server are not theirs to know
-        found = [replace(one, folders=()) for one in found]
+        found = [replace(one, folders=(), skipped=0) for one in found]
     return Knowledge(found, app.library.embedder_loader.status)
 
 
@@ -159,10 +173,13 @@ def create_collection(
 
 
 @router.patch("/api/collections/{name}")
-def switch_collection(
+def change_collection(
     app: CurrentApp, profile: Profile, editor: CurrentEditor, name: str, body: CollectionChanges
 ) -> Collection:
-    editor.switch(name, enabled=body.enabled)
+    if body.shared is not None:
+        editor.share(name, shared=body.shared)
+    if body.enabled is not None:
+        editor.switch(name, enabled=body.enabled)
     return app.library.collection(name, profile)
 
 
@@ -171,13 +188,39 @@ def delete_collection(editor: CurrentEditor, name: str) -> None:
     editor.delete(name)
 
 
-@router.post("/api/collections/{name}/upload", status_code=202)
-def upload_files(
-    app: CurrentApp, profile: Profile, editor: CurrentEditor, name: str, files: list[UploadFile]
-) -> Collection:
+_FILES = {"type": "array", "items": {"type": "string", "format": "binary"}}
+_FORM = {"schema": {"type": "object", "properties": {"files": _FILES}, "required": ["files"]}}
+
+
+@router.post(
+    "/api/collections/{name}/upload",
+    status_code=202,
+    openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": _FORM}}},
+)
+async def upload_files(
+    request: Request,
+    app: CurrentApp,
+    profile: Profile,
+    editor: CurrentEditor,
+    name: str,
+    replace: Annotated[bool, Query(description="Replace the earlier upload of each name.")] = False,
+    collection_id: Annotated[str | None, Query(description="Refuse unless it is still this one.")] = None,
+) -> Uploaded:
     """Makes the collection if need be. The files are read after this returns."""
-    editor.upload(name, [(file.filename or "", file.file) for file in files])
-    return app.library.collection(name, profile)
+    # Noted before the body arrives, so that a collection deleted meanwhile is not made again.
+    collection_id = collection_id or await asyncio.to_thread(editor.id_of, name)
+    async with request.form() as form:
+        parts = form.getlist("files")
+        files = [(part.filename or "", part.file) for part in parts if isinstance(part, UploadFile)]
+        if not files or len(files) < len(parts):
+            raise InvalidRequestError("Send each file in the multipart field `files`.", param="files")
+        uploads = await asyncio.to_thread(
+            editor.upload, name, files, replace=replace, collection_id=collection_id
+        )
+    collection = await asyncio.to_thread(app.library.collection, name, profile)
+    return Uploaded(
+        **{one.name: getattr(collection, one.name) for one in fields(collection)}, uploads=uploads
+    )
 
 
 @router.post("/api/collections/{name}/folders", status_code=202)
@@ -197,9 +240,9 @@ def remove_folder(editor: CurrentEditor, name: str, folder_id: int) -> None:
 
 
 @router.post("/api/collections/{name}/cancel")
-def cancel_indexing(app: CurrentApp, profile: Profile, editor: CurrentEditor, name: str) -> Collection:
-    """Pauses the collection and drops its unread uploads. What was read stays searchable."""
-    editor.cancel(name)
+def pause_indexing(app: CurrentApp, profile: Profile, editor: CurrentEditor, name: str) -> Collection:
+    """Pauses indexing. What was read stays searchable, and the rest waits for `resume`."""
+    editor.pause(name)
     return app.library.collection(name, profile)
 
 
@@ -223,6 +266,15 @@ def list_files(
     files = [file for file in app.library.files(name, profile) if q.casefold() in file.source.casefold()]
     files.sort(key=lambda file: file.status == "ready")
     return FileList(files[offset : offset + limit], len(files))
+
+
+@router.get("/api/collections/{name}/skipped")
+def list_skipped(
+    app: CurrentApp, profile: Profile, name: str, limit: Annotated[int, Query(ge=1)] = 200
+) -> SkippedList:
+    """What was left out of its folders, secrets first."""
+    skipped = app.library.skipped(name, profile)
+    return SkippedList(skipped[:limit], len(skipped))
 
 
 @router.delete("/api/collections/{name}/files/{file_id}", status_code=204)

@@ -114,9 +114,9 @@ def restore_memory(app: CurrentApp, profile: Profile, memory_id: str) -> Memory:
 
 @router.get("/api/profiles")
 def list_profiles(app: CurrentApp, caller: CurrentCaller) -> list[ProfileSummary]:
-    """The default profile, then each that has a memory or a conversation. A key sees only its own."""
+    """The default profile, then each that has saved something. A key sees only its own."""
     counts = app.memories.counts()
     if caller.profile:
         return [ProfileSummary(caller.profile, counts.get(caller.profile, 0))]
-    others = {*counts, *app.conversations.profiles()} - {DEFAULT_PROFILE}
+    others = {*counts, *app.conversations.profiles(), *app.library.profiles()} - {DEFAULT_PROFILE}
     return [ProfileSummary(name, counts.get(name, 0)) for name in [DEFAULT_PROFILE, *sorted(others)]]

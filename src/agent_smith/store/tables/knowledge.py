@@ -4,6 +4,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     String,
@@ -40,13 +41,23 @@ folders = Table(
     sqlite_autoincrement=True,
 )
 
+skipped_files = Table(
+    "skipped_files",
+    metadata,
+    Column("folder_id", ForeignKey("folders.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", String, primary_key=True),
+    Column("reason", String, nullable=False),
+    Column("signature", String, nullable=False),
+)
+
 documents = Table(
     "documents",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
     Column("origin", String, nullable=False),  # "upload", "import", "shipped", or a folder's id
-    Column("source", String, nullable=False),
+    Column("name", String, nullable=False),  # its path in its folder, or what it was uploaded as
+    Column("source", String, nullable=False),  # its label: the name, made unique if need be
     Column("signature", String, nullable=False, default=""),  # device, size and times
     Column("digest", String, nullable=False, default=""),
     Column("waiting", String),  # the file under uploads/ that is still to be read
@@ -57,7 +68,8 @@ documents = Table(
     Column("passage_count", Integer, nullable=False, default=0),
     Column("page_starts", JSON, nullable=False, default=()),
     Column("text", Text, nullable=False, default=""),
-    UniqueConstraint("collection_id", "source", "origin"),
+    Index(None, "collection_id", "source", unique=True),
+    Index(None, "collection_id", "name"),
     sqlite_autoincrement=True,
 )
 

@@ -10,11 +10,9 @@ _NAMES = """*.env *.env.* .envrc .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .h
     *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.tfvars *.tfvars.json *.tfstate *.tfstate.*
     id_rsa* id_dsa* id_ecdsa* id_ed25519* credentials secrets auth.json token.json wp-config.php kubeconfig
     client_secret*.json service[-_]account*.json serviceaccount*.json *-adminsdk-*.json *accesskeys.csv"""
-# A page about passwords.md is a document; passwords.csv is the passwords.
-_DATA = (
-    r"(.*[-_. ])?(secrets?|credentials?|passwords?|api[-_]?keys?)(\.\w+)?"
-    r"\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|xml|properties)\Z"
-)
+# A longer name of a text, such as "trade secrets.txt", says too little. Its contents decide.
+_WORD = r"(secrets?|credentials?|passwords?|api[-_]?keys?)(\.\w+)?"
+_DATA = rf"((.*[-_. ])?{_WORD}\.(json|ya?ml|toml|ini|cfg|conf|xml|properties)|{_WORD}\.(txt|csv))\Z"
 _BEGIN = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{30}")  # which code that only names the markers lacks
 _KEY_BLOCK = re.compile(rf"({_BEGIN})((?:[^-]++|-(?!----))++)(?=-----END)")

@@ -5,7 +5,7 @@ import unicodedata
 
 from agent_smith.config.addresses import is_private
 
-_PASSWORD = (
+PASSWORD = (
     r"pass(?:word|wd|phrase|code|wort)|contraseña|\bsenha|mot de passe|wachtwoord|пароль"
     r"|密码|密碼|パスワード|비밀번호|(?:seed|recovery) phrase|\bpwd?\b|\bpin\b"
 )
@@ -19,13 +19,13 @@ _STATE = (
 )
 # "the password for the router is …": all up to the end of the clause, since a passphrase has spaces.
 _DECLARED = re.compile(
-    rf"((?:{_PASSWORD}|{_KEY})(?: (?:for|to|of|on|de|do|da|für)(?: [\w.'-]+){{1,3}}?)?)[\"']?"
+    rf"((?:{PASSWORD}|{_KEY})(?: (?:for|to|of|on|de|do|da|für)(?: [\w.'-]+){{1,3}}?)?)[\"']?"
     rf"(?: ?[:=：]+|(?:'s| (?:is|was|are|es|é|est|ist|lautet|è|это|—))(?= )(?! (?:{_STATE})\b):?|是|为|は|는)"
     r" ?\S.*?(?=[,.;?!] |[，。？]|$| (?:and|but|how|why|what) )",
     re.I,
 )
 _AFTER_LABEL = re.compile(
-    rf"((?:{_PASSWORD}|{_KEY}|bearer|basic)(?: to| as)?) "
+    rf"((?:{PASSWORD}|{_KEY}|bearer|basic)(?: to| as)?) "
     r"(?:[\"'“`][^\"'”`]+[\"'”`]|(?=\S*[\d_@#$%])\S{4,})",
     re.I,
 )
@@ -36,7 +36,7 @@ _AFTER_OPTION = re.compile(
 # "swordfish is my password", but not "what is my password".
 _DECLARED_AFTERWARDS = re.compile(
     rf"(?<!\S)(?!(?:what|which|where|why|how|when) )()\S+"
-    rf"(?= (?:is|was|as) (?:my|our) (?:\S+ )?(?:{_PASSWORD})(?!\w))",
+    rf"(?= (?:is|was|as) (?:my|our) (?:\S+ )?(?:{PASSWORD})(?!\w))",
     re.I,
 )
 _PRIVATE = re.compile(
@@ -72,7 +72,7 @@ def without_secrets(text: str) -> str:
     for labelled in (_DECLARED, _AFTER_LABEL, _AFTER_OPTION, _DECLARED_AFTERWARDS):
         text = labelled.sub(r"\1 ", text)
     text = _PRIVATE.sub(" ", text)
-    wary = re.search(_PASSWORD, text, re.I) is not None
+    wary = re.search(PASSWORD, text, re.I) is not None
     text = _ASCII_WORD.sub(lambda word: " " if _looks_secret(word[0], wary) else word[0], text)
     return " ".join(text.split())
 

@@ -1,0 +1,91 @@
+"""Data format 2."""
+
+from itertools import count
+from pathlib import PurePath
+from posixpath import splitext
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "2"
+down_revision = "1"
+
+
+def upgrade() -> None:
+    _keep_namesakes_apart()
+    _list_skipped_files()
+
+
+def _keep_namesakes_apart() -> None:
+    """`name` takes over what `source` held, and `source` becomes unique in its collection."""
+    op.create_table(
+        "new_documents",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("collection_id", sa.String(), nullable=False),
+        sa.Column("origin", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("signature", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("waiting", sa.String(), nullable=True),
+        sa.Column("error", sa.String(), nullable=True),
+        sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("first_passage", sa.BigInteger(), nullable=False),
+        sa.Column("passage_count", sa.Integer(), nullable=False),
+        sa.Column("page_starts", sa.JSON(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["collection_id"], ["collections.id"], name=op.f("fk_documents_collection_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_documents")),
+        sqlite_autoincrement=True,
+    )
+    op.execute(
+        "INSERT INTO sqlite_sequence SELECT 'new_documents', seq"
+        " FROM sqlite_sequence WHERE name = 'documents'"
+    )
+    # Of a signature only the device stays. Each file of a folder is then read again, and checked for secrets.
+    op.execute(
+        "INSERT INTO new_documents SELECT id, collection_id, origin, source, source,"
+        " substr(signature, 1, instr(signature, ':')), CASE origin WHEN 'shipped' THEN digest ELSE '' END,"
+        " waiting, error, warnings, first_passage, passage_count, page_starts, text FROM documents"
+    )
+    op.execute("PRAGMA secure_delete = ON")  # or a file removed later would live on in the old table's pages
+    op.drop_table("documents")
+    op.rename_table("new_documents", "documents")
+
+    connection = op.get_bind()
+    rows = connection.exec_driver_sql(
+        "SELECT documents.id, documents.collection_id, name, path FROM documents"
+        " LEFT JOIN folders ON origin = CAST(folders.id AS TEXT) ORDER BY documents.id"
+    ).all()
+    taken, seen = {(row.collection_id, row.name) for row in rows}, set()
+    for document_id, collection_id, name, folder in rows:
+        if (collection_id, name) in seen:
+            stem, extension = splitext(name)
+            numbered = (f"{stem} ({number}){extension}" for number in count(2))
+            place = PurePath(folder or "")
+            source = f"{(place.parent if place.name == name else place).name}/{name}"
+            while source.startswith("/") or (collection_id, source) in taken:
+                source = next(numbered)
+            taken.add((collection_id, source))
+            connection.exec_driver_sql("UPDATE documents SET source = ? WHERE id = ?", (source, document_id))
+        seen.add((collection_id, name))
+    op.create_index(
+        "ix_documents_collection_id_source", "documents", ["collection_id", "source"], unique=True
+    )
+    op.create_index("ix_documents_collection_id_name", "documents", ["collection_id", "name"])
+
+
+def _list_skipped_files() -> None:
+    op.create_table(
+        "skipped_files",
+        sa.Column("folder_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("signature", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["folder_id"], ["folders.id"], name=op.f("fk_skipped_files_folder_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("folder_id", "name", name=op.f("pk_skipped_files")),
+    )
