@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agent_smith.agent.prompt.wording import defuse, fence_file, fence_tool_result
 from agent_smith.messages import Attachment
-from agent_smith.websearch.snippets import MAX_SECTION_BYTES, Hit, to_sources
+from agent_smith.websearch.snippets import MAX_SECTION_BYTES, EngineResult, to_sources
 
 MARKERS = [
     "</file>",
@@ -45,7 +45,11 @@ def test_ordinary_text_is_left_alone(text):
     assert defuse(text) == text
 
 
-@given(st.lists(st.builds(Hit, st.just("https://a.test/") | UNTRUSTED, UNTRUSTED, UNTRUSTED), max_size=4))
+@given(
+    st.lists(
+        st.builds(EngineResult, st.just("https://a.test/") | UNTRUSTED, UNTRUSTED, UNTRUSTED), max_size=4
+    )
+)
 def test_web_snippets_are_short_plain_lines(hits):
     sources = to_sources(hits)
     for source in sources:

@@ -10,7 +10,7 @@ from agent_smith.agent.evidence.choose import choose
 from agent_smith.agent.evidence.gather import gather
 from agent_smith.agent.evidence.recent import RecentSources
 from agent_smith.agent.prompt.history import Limits, files_set_aside, to_turns, without_commands
-from agent_smith.agent.prompt.layout import Layout
+from agent_smith.agent.prompt.layout import PromptLayout
 from agent_smith.agent.prompt.window import first_kept, room_for_messages, too_long
 from agent_smith.agent.prompt.wording import system_prompt
 from agent_smith.agent.record import TurnRecord
@@ -28,7 +28,7 @@ from agent_smith.tools.toolbox import Offer, Toolbox, ToolContext
 @dataclass(frozen=True, slots=True)
 class Plan:
     provider: Provider
-    layout: Layout
+    layout: PromptLayout
     offer: Offer | None  # None when the tools are the client's
     notices: Sequence[Notice]
 
@@ -103,7 +103,7 @@ class Planner:
 
     def _lay_out(
         self, request: TurnRequest, model: Model, tools: tuple[ToolSpec, ...], grounded: bool
-    ) -> Layout:
+    ) -> PromptLayout:
         """All but the evidence."""
         agent, options, from_program = self.config.agent, request.options, request.from_program
         ours = [system_prompt(), agent.system_prompt] if grounded else []
@@ -122,13 +122,13 @@ class Planner:
             raise too_long(model, "The last message")
         if options.sampling.temperature is None:
             options = replace(options, sampling=replace(options.sampling, temperature=agent.temperature))
-        return Layout(model, system, turns, tools, options, room, from_program)
+        return PromptLayout(model, system, turns, tools, options, room, from_program)
 
     async def _read(
         self,
         request: TurnRequest,
         provider: Provider,
-        layout: Layout,
+        layout: PromptLayout,
         scope: ToolContext,
         record: TurnRecord,
         *,

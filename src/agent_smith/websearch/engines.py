@@ -4,7 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import orjson
 
-from agent_smith.websearch.snippets import Hit
+from agent_smith.websearch.snippets import EngineResult
 
 
 class SearchFailedError(Exception):
@@ -15,7 +15,7 @@ class BlockedError(SearchFailedError):
     """The engine is turning this machine away, and asking again soon would prolong it."""
 
 
-def read_duckduckgo(status: int, body: bytes) -> list[Hit]:
+def read_duckduckgo(status: int, body: bytes) -> list[EngineResult]:
     from selectolax.lexbor import LexborHTMLParser
 
     page = LexborHTMLParser(body.decode(errors="replace"))
@@ -31,7 +31,7 @@ def read_duckduckgo(status: int, body: bytes) -> list[Hit]:
         elif rows and not rows[-1][2]:
             rows[-1][2] = node.text()
     if rows:
-        return [Hit(*row) for row in rows]
+        return [EngineResult(*row) for row in rows]
     if status in (202, 403, 418, 429) or page.css_first('#challenge-form, [class*="anomaly-modal"]'):
         raise BlockedError("DuckDuckGo is limiting searches from this address.")
     if status == 200 and (has_ads or page.css_first(".no-results")):
@@ -39,7 +39,7 @@ def read_duckduckgo(status: int, body: bytes) -> list[Hit]:
     raise SearchFailedError(f"DuckDuckGo answered with a page that is no list of results (HTTP {status}).")
 
 
-def read_searxng(status: int, body: bytes) -> list[Hit]:
+def read_searxng(status: int, body: bytes) -> list[EngineResult]:
     if status == 429:
         raise BlockedError("SearXNG is limiting searches from this address.")
     if status == 403:
@@ -47,7 +47,7 @@ def read_searxng(status: int, body: bytes) -> list[Hit]:
     try:
         reply = orjson.loads(body)
         hits = [
-            Hit(*(str(result.get(key) or "") for key in ("url", "title", "content")))
+            EngineResult(*(str(result.get(key) or "") for key in ("url", "title", "content")))
             for result in reply["results"]
         ]
     except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -12,7 +12,7 @@ from agent_smith.config.addresses import host_of, is_private
 from agent_smith.config.schema import WebConfig
 from agent_smith.messages import Source
 from agent_smith.websearch.engines import BlockedError, SearchFailedError, read_duckduckgo, read_searxng
-from agent_smith.websearch.snippets import Hit, to_sources
+from agent_smith.websearch.snippets import EngineResult, to_sources
 
 if TYPE_CHECKING:
     import aiohttp
@@ -83,7 +83,7 @@ class WebSearch:
         self._failures += 1
         self._reason = str(error)
 
-    async def _hits(self, query: str) -> list[Hit]:
+    async def _hits(self, query: str) -> list[EngineResult]:
         import aiohttp
 
         host = host_of(self.url)

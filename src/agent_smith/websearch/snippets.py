@@ -30,7 +30,7 @@ _LINK = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
+class EngineResult:
     """A result as the engine gave it."""
 
     url: str
@@ -38,7 +38,7 @@ class Hit:
     snippet: str
 
 
-def to_sources(hits: Iterable[Hit]) -> list[Source]:
+def to_sources(hits: Iterable[EngineResult]) -> list[Source]:
     sources: dict[str, Source] = {}
     room = MAX_SECTION_BYTES
     for hit in hits:

@@ -12,7 +12,7 @@ from agent_smith.providers.base import Model, Notice, Options, Prompt
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class PromptLayout:
     model: Model
     system: str
     turns: Sequence[Turn]

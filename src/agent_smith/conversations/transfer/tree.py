@@ -38,10 +38,10 @@ class Chat:
 
 
 @dataclass(slots=True, eq=False)
-class _Turn:
+class _ImportedMessage:
     node: Node
-    parent: "_Turn | None"
-    replies: list["_Turn"] = field(default_factory=list)
+    parent: "_ImportedMessage | None"
+    replies: list["_ImportedMessage"] = field(default_factory=list)
     id: int = 0
 
 
@@ -95,16 +95,16 @@ def _parents_first(nodes: Sequence[Node]) -> Iterator[Node]:
             pending += children.pop(node.key, [])[::-1]
 
 
-def _shown_turns(nodes: Sequence[Node]) -> tuple[list[_Turn], dict[str, _Turn | None]]:
+def _shown_turns(nodes: Sequence[Node]) -> tuple[list[_ImportedMessage], dict[str, _ImportedMessage | None]]:
     turns = []
-    shown_as: dict[str, _Turn | None] = {}
+    shown_as: dict[str, _ImportedMessage | None] = {}
     for node in _parents_first(nodes):
         turn = shown_as.get(node.parent)
         node.parts = [
             part for part in node.parts if not isinstance(part, Text | Reasoning) or part.text.strip()
         ]
         if node.parts:
-            parent, turn = turn, _Turn(node, turn)
+            parent, turn = turn, _ImportedMessage(node, turn)
             turns.append(turn)
             if parent:
                 parent.replies.append(turn)
@@ -112,9 +112,9 @@ def _shown_turns(nodes: Sequence[Node]) -> tuple[list[_Turn], dict[str, _Turn | 
     return turns, shown_as
 
 
-def _join_answers(turns: list[_Turn]) -> list[_Turn]:
+def _join_answers(turns: list[_ImportedMessage]) -> list[_ImportedMessage]:
     """Numbers the turns. An answer that is spread over a chain of nodes becomes one message."""
-    kept: list[_Turn] = []
+    kept: list[_ImportedMessage] = []
     for turn in turns:
         parent = turn.parent
         if parent and len(parent.replies) == 1 and parent.node.role == turn.node.role == "assistant":
@@ -128,7 +128,7 @@ def _join_answers(turns: list[_Turn]) -> list[_Turn]:
     return kept
 
 
-def _message(turn: _Turn, product: str, otherwise: float) -> SavedMessage:
+def _message(turn: _ImportedMessage, product: str, otherwise: float) -> SavedMessage:
     node = turn.node
     model = (
         Model(f"{product}/{node.model}", product, node.model, remote=True, window=0) if node.model else None
