@@ -172,3 +172,100 @@ def test_long_code_and_wide_tables_scroll_inside_their_own_box(server, visit, ol
     assert [box.evaluate(overflows) for box in text.get_by_role("group").all()] == [True, True]
     assert not page.get_by_test_id("thread").evaluate(overflows)
     assert not page.locator("html").evaluate(overflows)
+
+
+AS_WRITTEN = [
+    "It takes 3~5 days, or 7~10 days, for ~$5 or ~$9.",
+    "2*3*4 = 24, a*b*c, (a+b)*(c+d)*2 and x**2 + y**2",
+    "Use COUNT(*) or SUM(*) on src/**/*.ts and lib/**/*.js",
+    "Call __init__ if __name__ is set",
+    "Read limits[1], grid[1][1], f(x)[1] and handlers[i](event), with x = [1]",
+    "It is $20/month (or 18$ in Québec), or $5 a day and 30$ a week; cheap ($$) or dear ($$)",
+    "每月$20，或者18$。",
+    r"Open C:\Users\.config\_old or \\server\share",
+    "[Note]: important",
+]
+
+
+def test_text_that_only_looks_like_markup_is_drawn_as_written(page, server, ollama, handbook, add_folder):
+    add_folder(server, "handbook", handbook)
+    markup = r"Still *em*, **strong**ly, __two words__, ~~gone~~, $2x + 1$, \(5% + 1\), cited [1] and [1, 1]."
+    ollama.script(Reply(["\n\n".join([*AS_WRITTEN, markup, "3. Third\n7. Seventh"])]))
+    text = ask(page, "How long are nightly backups kept?").locator(".markdown")
+    expect(text.locator("annotation")).to_have_text(["2x + 1", r"5\% + 1"])
+    assert [line.strip() for line in text.locator("p").all_text_contents()[:-1]] == AS_WRITTEN
+    expect(text.locator("em, strong, del")).to_have_text(["em", "strong", "two words", "gone"])
+    expect(text).to_contain_text("cited 1 and [1, 1].")
+    expect(text.get_by_role("button", name="Source 1")).to_have_count(3)
+    assert text.locator("li").evaluate_all("items => items.map(item => item.value)") == [3, 7]
+
+
+def test_found_citations_change_nothing_else(page, server, ollama, handbook, add_folder):
+    add_folder(server, "handbook", handbook)
+    kept = "Nightly backups are kept for 35 days"
+    blocks = [
+        f"| Nightly backups | Kept for days |\n| --- | --- |\n| {kept} | yes |\n| one | a | b |",
+        f"> 🦉 Owls hoot.\n> {kept}. Owls hunt.",
+        f"- **{kept}.**\n- [{kept}. See](https://example.test)",
+        f"```\n{kept}\n```",
+    ]
+    ollama.script(Reply(["\n\n".join(blocks)]))
+    text = ask(page, "How long are nightly backups kept?").locator(".markdown")
+    expect(text.locator("blockquote")).to_have_text(f"🦉 Owls hoot.{kept}. 1 Owls hunt.")
+    expect(text.locator("th")).to_have_text(["Nightly backups", "Kept for days"])
+    expect(text.locator("td")).to_have_text([kept, "yes 1", "one", "a | b"])
+    expect(text.locator("li")).to_have_text([f"{kept}. 1", f"{kept}. See 1"])
+    expect(text.locator("a button")).to_have_count(0)
+    expect(text.locator("pre")).to_have_text(kept)
+
+
+def test_right_to_left_text_keeps_its_formulas_and_flags_in_order(page, ollama):
+    blocks = [
+        r"المعادلة هي \(a - b = c\) والخيار هو `--force` أو --hard في لغة C++ هنا.",
+        "Git هو نظام للتحكم في الإصدارات.",
+        "> هذا اقتباس",
+        "| الاسم | العمر |\n| --- | --- |\n| علي | 30 |",
+        "- أولا\n\n- ثانيا",
+        "The word سلام means peace.",
+    ]
+    text = drawn(page, ollama, "\n\n".join(blocks))
+    expect(text.locator(".katex")).to_be_visible()
+    directions = "blocks => blocks.map(block => getComputedStyle(block).direction)"
+    assert text.locator("> *").evaluate_all(directions) == ["rtl"] * 5 + ["ltr"]
+    left_to_right = """element => {
+        const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), drawn = [];
+        for (let node; (node = walker.nextNode()); )
+            for (let at = 0; at < node.length; at++) {
+                const range = new Range();
+                range.setStart(node, at);
+                range.setEnd(node, at + 1);
+                drawn.push([range.getBoundingClientRect().left, node.data[at]]);
+            }
+        return drawn.sort((a, b) => a[0] - b[0]).map(([, character]) => character).join("");
+    }"""
+    seen = text.locator(".katex-html, code, bdi").all()
+    assert [one.evaluate(left_to_right) for one in seen] == ["a−b=c", "--force", "--hard", "C++"]
+
+
+def test_markup_ends_where_it_should_in_chinese_and_japanese(page, ollama):
+    links = "见https://example.com/a。然后继续。https://example.com/b然后 https://example.com/wiki/東京"
+    text = drawn(page, ollama, f"**注意：**请看\n\n**価格（税込）**は*「安い」*です\n\n{links}")
+    expect(text.locator("strong, em")).to_have_text(["注意：", "価格（税込）", "「安い」"])
+    expect(text.get_by_role("link")).to_have_text([f"https://example.com/{end}" for end in ("a", "b", "wiki/東京")])
+    expect(text).to_contain_text(links)
+
+
+def test_the_parts_of_a_chart_differ_in_colour(page, ollama):
+    charts = ['pie\n "A": 3\n "B": 2', "xychart-beta\n x-axis [a, b]\n bar [1, 2]\n line [2, 1]"]
+    text = drawn(page, ollama, "\n\n".join(f"```mermaid\n{code}\n```" for code in charts))
+    expect(text.get_by_role("img")).to_have_count(2)
+    hues = """async image => {
+        await image.decode();
+        const pen = new OffscreenCanvas(200, 200).getContext("2d");
+        pen.drawImage(image, 0, 0, 200, 200);
+        const { data } = pen.getImageData(0, 0, 200, 200), seen = new Set();
+        for (let at = 0; at < data.length; at += 4)
+            if (Math.abs(data[at] - data[at + 2]) > 50) seen.add(data[at] > data[at + 2] ? "warm" : "cool");
+        return [...seen].sort();
+    }"""
+    assert [image.evaluate(hues) for image in text.get_by_role("img").all()] == [["cool", "warm"]] * 2

@@ -16,6 +16,7 @@ from tests.browser.driving import (
     finished,
     pick_files,
     questions,
+    send,
     sidebar,
     submit,
     until,
@@ -90,6 +91,21 @@ def test_a_long_conversation_opens_at_its_end(server, visit):
     expect(page.locator("article")).to_have_count(80)
     expect(page.get_by_text("The last words")).to_be_in_viewport()
     expect(button(page, "Scroll to the end")).to_have_count(0)
+
+
+def test_a_message_sent_in_a_long_thread_comes_into_sight(server, visit, ollama):
+    texts = [f"Message {number}" + "\n\nAnother line" * (number % 2 * 25) for number in range(20)]
+    seed(server.http, [conversation("Long", texts)])
+    page = visit(server.url)
+    sidebar(page).get_by_role("link").click()
+    expect(page.locator("article")).to_have_count(20)
+    for number, lines in enumerate((0, 8, 0, 8)):
+        ollama.script_in_steps("Begun", " and ended")
+        answer = send(page, "A line\n" * lines + f"Question {number}")
+        expect(answer.get_by_text("Begun")).to_be_in_viewport()
+        ollama.go_on()
+        expect(button(finished(answer), "Regenerate")).to_be_in_viewport()
+        expect(button(page, "Scroll to the end")).to_have_count(0)
 
 
 def test_a_long_list_scrolls_to_its_end_and_draws_few_rows(server, visit):

@@ -57,6 +57,18 @@ def test_a_citation_opens_its_passage_in_an_attached_file(page, ollama):
     expect(passage).to_be_in_viewport()
 
 
+def test_a_citation_into_an_attached_table_shows_its_rows_under_their_header(page, ollama):
+    rows = [f"Bus {number},Stop {number}" for number in range(3000)]
+    rows[1700] = "Ferry,Pier nine"
+    pick_files(page, "Attach files", {"routes.csv": "\n".join(["Route,Leaves from", *rows]).encode()})
+    ollama.script("From pier nine [1].")
+    button(ask(page, "Where does the ferry leave from?"), "Source 1: routes.csv").click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("columnheader")).to_have_text(["Route", "Leaves from"])
+    expect(dialog.locator("mark").get_by_role("cell", name="Pier nine")).to_be_visible()
+    expect(dialog).not_to_contain_text("|")
+
+
 def test_collections_are_chosen_for_each_conversation(server, visit, ollama, handbook, add_folder):
     add_folder(server, "handbook", handbook)
     page = visit(server.url)

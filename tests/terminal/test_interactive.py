@@ -39,10 +39,11 @@ def enter(terminal, line):
 
 
 def test_markdown_is_rendered_and_the_model_cannot_drive_the_terminal(terminal, ollama):
-    ollama.script("Use **bold** and List<String>.\x1b]0;owned\x07\n\nTheEnd")
+    ollama.script("Use **bold** and List<String>.\x1b]0;owned\x07\n\n2*3*4, x**2*y**2, __init__ TheEnd")
     enter(terminal, "hello")
     terminal.expect("TheEnd")
     assert "\x1b[1mbold\x1b[0m and List<String>." in terminal.before
+    assert "2*3*4, x**2*y**2, __init__" in terminal.before
     assert "\x1b]0;" not in terminal.before
     assert "]0;owned\r\n" in terminal.before  # with no spaces up to the edge
 

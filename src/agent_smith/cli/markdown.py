@@ -5,6 +5,7 @@ import re
 from time import thread_time
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.control import Control
@@ -21,6 +22,20 @@ _LEAST_PAUSE = 0.03  # seconds between redraws
 _NEW_BLOCK = re.compile(r"\n[ \t]*\n(?=\S)")
 # Rich's own parser takes `List<String>` for HTML, and drops the tag.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+# Arithmetic, SQL, globs and Python's names, whose marks would be taken for emphasis and dropped.
+_NOT_EMPHASIS = re.compile(
+    r"(?<=[A-Za-z\d)])\*(?:\*(?=\d)|(?=[A-Za-z\d(]))|(?<=\()\*(?=\))|(?<=/)\*\*?(?=/|\.\w)|\b__[a-z]\w*__\b"
+)
+
+
+def _literal_marks(state: StateInline, silent: bool) -> bool:
+    if found := _NOT_EMPHASIS.match(state.src, state.pos, state.posMax):
+        state.pending += "" if silent else found[0]
+        state.pos = found.end()
+    return bool(found)
+
+
+_PARSER.inline.ruler.before("emphasis", "literal_marks", _literal_marks)
 
 
 class StreamedMarkdown:

@@ -2,7 +2,7 @@ import { useDeferredValue, useMemo } from "react";
 import type { Schemas } from "../api/client";
 import { Disclosure } from "../components/Disclosure";
 import { type Annotations, AnnotationsContext, patternOf } from "../markdown/annotations";
-import { foundCitation } from "../markdown/lexer";
+import type { FoundCitation } from "../markdown/citations";
 import { Markdown } from "../markdown/Markdown";
 import { FileChip } from "./FileChip";
 import { sourceName, Waiting } from "./Grounding";
@@ -11,26 +11,23 @@ import { openPanel } from "./panel";
 import { ToolCard } from "./ToolCard";
 import type { Message, Part } from "./tree";
 
-/** Cites the source that the check found after each sentence, or run of sentences, that cites none. */
-function withFoundCitations(parts: Part[], supported: Schemas["Supported"][]): Part[] {
-  let offset = 0; // the check counts code points through all the text parts
+/** For each part, the sentences or runs of sentences for which the check found a source. */
+function foundCitations(parts: Part[], supported: Schemas["Supported"][]): FoundCitation[][] {
+  let offset = 0; // the check counts code points, through all the text parts
   return parts.map((part) => {
-    if (part.type !== "text") return part;
-    const characters = [...part.text];
-    const slice = (start: number, end: number) => characters.slice(start - offset, end - offset).join("");
-    const ends = new Map<number, string>();
-    supported.forEach(({ start, end, source }, index) => {
-      if (start < offset || end > offset + characters.length) return;
-      const next = supported[index + 1];
-      const runsOn = next?.source === source && /^ *$/.test(slice(end, next.start));
-      const citedOrBlock = /\[\d+(, ?\d+)*\]|```|~~~|\$\$|\\\]/.test(slice(start, end));
-      if (!runsOn && !citedOrBlock) ends.set(end - offset - 1, foundCitation(source));
-    });
-    offset += characters.length;
-    return {
-      ...part,
-      text: characters.map((character, index) => character + (ends.get(index) ?? "")).join(""),
-    };
+    if (part.type !== "text") return [];
+    const units = [0];
+    for (const character of part.text) units.push((units.at(-1) ?? 0) + character.length);
+    const found: FoundCitation[] = [];
+    for (const sentence of supported) {
+      const [start, end] = [units[sentence.start - offset], units[sentence.end - offset]];
+      if (start === undefined || end === undefined) continue;
+      const last = found.at(-1);
+      if (last?.source === sentence.source && /^ *$/.test(part.text.slice(last.end, start))) found.pop();
+      found.push({ start, end, source: sentence.source });
+    }
+    offset += units.length - 1;
+    return found;
   });
 }
 
@@ -38,10 +35,8 @@ export function AnswerBody({ message, live }: { message: Message; live: Live | n
   // Marking a long answer touches every block of it, so that is done in the background.
   const check = useDeferredValue(message.answer?.check);
   const sources = useDeferredValue(message.answer?.grounding?.sources);
-  const parts = useMemo(
-    () => (check?.supported.length ? withFoundCitations(message.parts, check.supported) : message.parts),
-    [message.parts, check],
-  );
+  const { parts } = message;
+  const found = useMemo(() => check && foundCitations(parts, check.supported), [parts, check]);
   const annotations = useMemo<Annotations>(
     () => ({
       sources: new Map(sources?.map((source) => [source.number, sourceName(source)])),
@@ -63,7 +58,7 @@ export function AnswerBody({ message, live }: { message: Message; live: Live | n
         const growing = live !== null && index === parts.length - 1;
         switch (part.type) {
           case "text":
-            return <Markdown key={index} text={part.text} streaming={growing} />;
+            return <Markdown key={index} text={part.text} streaming={growing} found={found?.[index]} />;
           case "reasoning":
             return <Reasoning key={index} text={part.text} growing={growing} />;
           case "tool_call": {

@@ -4,15 +4,23 @@ import { DocumentDialog } from "../knowledge/DocumentDialog";
 import { PassageInContext } from "../knowledge/PassageInContext";
 import { safeUrl } from "../lib/format";
 import { href } from "../lib/route";
+import { Markdown } from "../markdown/Markdown";
 import { sourceName } from "./Grounding";
 import { useSession } from "./session";
 
-/** The attached file that a passage came from, if the passage can be found in it. */
+/** Where a passage is in a file. Rows from a table come with its header, which stands elsewhere. */
+function placeIn(file: string, passage: string) {
+  const rows = passage.replace(/^\|.*\n[|: -]+\n/, "");
+  const found = [passage, rows].find((text) => file.includes(text));
+  return found && { text: file, start: file.indexOf(found), end: file.indexOf(found) + found.length };
+}
+
+/** The latest attached file of that name in which the passage can be found. */
 function attachmentWith({ source, text }: Schemas["Source"]) {
   const parts = useSession.getState().messages.flatMap((message) => message.parts);
   return parts
-    .filter((part) => part.type === "attachment")
-    .find((file) => file.name === source && file.text.includes(text));
+    .map((part) => part.type === "attachment" && part.name === source && placeIn(part.text, text))
+    .findLast(Boolean);
 }
 
 export function SourceDialog({ source, onClose }: { source: Schemas["Source"]; onClose: () => void }) {
@@ -23,7 +31,6 @@ export function SourceDialog({ source, onClose }: { source: Schemas["Source"]; o
       <DocumentDialog collection={collection} source={source.source} passage={source} onClose={onClose} />
     );
   }
-  const start = attached ? attached.text.indexOf(text) : 0;
   const url = kind === "web" && safeUrl(source.source);
   return (
     <Dialog
@@ -33,7 +40,9 @@ export function SourceDialog({ source, onClose }: { source: Schemas["Source"]; o
       onClose={onClose}
     >
       {attached ? (
-        <PassageInContext text={attached.text} start={start} end={start + text.length} />
+        <PassageInContext {...attached} />
+      ) : kind === "docs" ? (
+        <Markdown text={text} />
       ) : (
         <p className="rounded-lg bg-soft px-3 py-2 leading-6 wrap-anywhere whitespace-pre-wrap">{text}</p>
       )}

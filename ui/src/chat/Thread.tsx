@@ -26,8 +26,11 @@ export function Thread({ soughtId }: { soughtId?: number }) {
     if (hidden) startTransition(() => setHidden(Math.max(0, hidden - BATCH)));
   }, [hidden]);
 
+  // Both when it is sent and when it is drawn: in between, the message box shrinks and moves the view.
   useEffect(() => {
-    if (sending) follow();
+    if (!sending) return;
+    follow();
+    return follow;
   }, [sending, follow]);
 
   useEffect(() => lookAt(soughtId), [soughtId]);
@@ -42,7 +45,8 @@ export function Thread({ soughtId }: { soughtId?: number }) {
     <div className="faded-edges relative min-h-0 flex-1">
       <div
         ref={viewport}
-        className="relative h-full overflow-y-auto [scrollbar-gutter:stable_both-edges]"
+        // The browser's own corrections for changing heights would pass for the reader scrolling up.
+        className={`relative h-full overflow-y-auto [scrollbar-gutter:stable_both-edges] ${away ? "" : "[overflow-anchor:none]"}`}
         data-testid="thread"
       >
         <div ref={content} className="mx-auto max-w-3xl px-3 pt-4 pb-8">

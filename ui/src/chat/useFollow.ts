@@ -13,6 +13,7 @@ export function useFollow() {
 
   const follow = useCallback(() => {
     following.current = true;
+    pinned.current = null;
     setAway(false);
     viewport.current?.scrollTo({ top: viewport.current.scrollHeight });
   }, []);

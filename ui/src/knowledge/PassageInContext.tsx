@@ -19,9 +19,20 @@ function around(text: string, start: number, end: number) {
   return { before: text.slice(first, from), passage: text.slice(from, to), after: text.slice(to, last) };
 }
 
+/** The passage's rows under their header, if it is part of a table. */
+function rowsAt(text: string, start: number, end: number) {
+  const earlier = text.slice(0, start).split("\n");
+  const above = earlier.slice(earlier.findLastIndex((line) => line && line[0] !== "|") + 1, -1);
+  const header = above.slice(above.lastIndexOf("") + 1).slice(0, 2);
+  const rows = (earlier.at(-1) + text.slice(start, end)).trimEnd().split("\n");
+  const table = [...header, ...rows];
+  if (!/^[|: -]+$/.test(table[1] ?? "") || rows.some((row) => row[0] !== "|")) return null;
+  return { before: "", passage: table.join("\n"), after: "" };
+}
+
 /** A passage, highlighted in its document. */
 export function PassageInContext({ text, start, end }: { text: string; start: number; end: number }) {
-  const blocks = useMemo(() => around(text, start, end), [text, start, end]);
+  const blocks = useMemo(() => around(text, start, end) ?? rowsAt(text, start, end), [text, start, end]);
   const [plain, setPlain] = useState(false);
   if (plain || !blocks) return <LongText text={text} passage={[start, end]} />;
   return (

@@ -6,9 +6,11 @@ import { ScrollBox } from "../components/ScrollBox";
 import { safeUrl } from "../lib/format";
 import { CheckedText, Citation } from "./annotations";
 import { CodeBlock } from "./CodeBlock";
+import { type Cited, type FoundCitation, withFoundCitations } from "./citations";
 import { Diagram } from "./Diagram";
+import { directionOf, hasRightToLeft, MixedDirections, Prose } from "./direction";
 import { Footnote, FootnoteLabels, FootnoteMark } from "./footnotes";
-import { StreamLexer, type Token, withoutFoundCitations } from "./lexer";
+import { StreamLexer, type Token } from "./lexer";
 import { Maths } from "./Maths";
 
 /** True inside the block that is still being written. */
@@ -17,6 +19,7 @@ const Growing = createContext(false);
 interface Props {
   text: string;
   streaming?: boolean;
+  found?: FoundCitation[];
 }
 
 /** Text that defeats the parser, such as quotes nested thousands deep, is shown as it is. */
@@ -26,9 +29,13 @@ export const Markdown = memo((props: Props) => (
   </ErrorBoundary>
 ));
 
-function Blocks({ text, streaming = false }: Props) {
+function Blocks({ text, streaming = false, found }: Props) {
   const [lexer] = useState(() => new StreamLexer());
-  const blocks = useMemo(() => lexer.lex(text, streaming), [lexer, text, streaming]);
+  const lexed = useMemo(() => lexer.lex(text, streaming), [lexer, text, streaming]);
+  const blocks = useMemo(
+    () => (found?.length ? withFoundCitations(lexed, text, found) : lexed),
+    [lexed, text, found],
+  );
   const labels = blocks.flatMap((token) => (token.type === "footnote" ? token.label : []));
   return (
     <div className="markdown">
@@ -44,19 +51,27 @@ function Blocks({ text, streaming = false }: Props) {
 const Block = memo(
   ({ token, growing }: { token: Token; growing: boolean }) => (
     <Growing value={growing}>
-      <Node token={token} />
+      <MixedDirections value={hasRightToLeft(token.raw)}>
+        <Node token={token} />
+      </MixedDirections>
     </Growing>
   ),
   (before, after) => before.token === after.token && before.growing === after.growing,
 );
 
 const Item = memo(
-  ({ item }: { item: Tokens.ListItem }) => <li>{nodes(item.tokens)}</li>,
-  (before, after) => before.item.raw === after.item.raw && before.item.loose === after.item.loose,
+  ({ item, number }: { item: Tokens.ListItem & Cited; number?: number }) => (
+    <li value={number}>{nodes(item.tokens)}</li>
+  ),
+  (before, after) =>
+    before.item.raw === after.item.raw &&
+    before.item.loose === after.item.loose &&
+    before.number === after.number &&
+    !(before.item.cited || after.item.cited),
 );
 
 const Row = memo(
-  ({ cells }: { cells: Tokens.TableCell[] }) => (
+  ({ cells }: { cells: (Tokens.TableCell & Cited)[] }) => (
     <tr>
       {cells.map(({ header, align, tokens }, index) => {
         const Cell = header ? "th" : "td";
@@ -70,7 +85,8 @@ const Row = memo(
   ),
   (before, after) =>
     before.cells.length === after.cells.length &&
-    before.cells.every((cell, index) => cell.text === after.cells[index]?.text),
+    before.cells.every((cell, index) => cell.text === after.cells[index]?.text) &&
+    ![...before.cells, ...after.cells].some((cell) => cell.cited),
 );
 
 const nodes = (tokens: AnyToken[]) =>
@@ -85,12 +101,13 @@ const decodeEntities = (text: string) =>
 function Node({ token }: { token: Token }): ReactNode {
   switch (token.type) {
     case "paragraph":
-      return <p dir="auto">{nodes(token.tokens)}</p>;
+      return <p dir={directionOf(token.raw)}>{nodes(token.tokens)}</p>;
     case "heading": {
       const Heading = `h${token.depth}` as "h1";
-      return <Heading dir="auto">{nodes(token.tokens)}</Heading>;
+      return <Heading dir={directionOf(token.raw)}>{nodes(token.tokens)}</Heading>;
     }
     case "blockquote":
+      return <blockquote dir={directionOf(token.raw)}>{nodes(token.tokens)}</blockquote>;
     case "strong":
     case "em":
     case "del":
@@ -99,13 +116,18 @@ function Node({ token }: { token: Token }): ReactNode {
     case "hr":
       return <token.type />;
     case "list": {
-      const items = token.items.map((item, index) => <Item key={index} item={item} />);
+      // Items keep the numbers that they were given, unless all have the same one, which asks for counting.
+      const numbers = token.items.map((item) => Number.parseInt(item.raw, 10));
+      const asGiven = token.ordered && new Set(numbers).size > 1;
+      const items = token.items.map((item, index) => (
+        <Item key={index} item={item} number={asGiven ? numbers[index] : undefined} />
+      ));
       return token.ordered ? (
-        <ol dir="auto" start={Number(token.start)}>
+        <ol dir={directionOf(token.raw)} start={Number(token.start)}>
           {items}
         </ol>
       ) : (
-        <ul dir="auto">{items}</ul>
+        <ul dir={directionOf(token.raw)}>{items}</ul>
       );
     }
     case "checkbox":
@@ -120,7 +142,7 @@ function Node({ token }: { token: Token }): ReactNode {
       );
     case "table":
       return (
-        <ScrollBox label="Table" className="card">
+        <ScrollBox label="Table" className="card" dir={directionOf(token.raw)}>
           <table className="min-w-full">
             <thead>
               <Row cells={token.header} />
@@ -137,12 +159,16 @@ function Node({ token }: { token: Token }): ReactNode {
       return <Fence token={token} />;
     case "codespan":
       return (
-        <code>
-          <CheckedText text={withoutFoundCitations(token.text)} />
+        <code dir="ltr">
+          <CheckedText text={token.text} />
         </code>
       );
     case "link":
-      return <Link address={decodeEntities(token.href)}>{nodes(token.tokens)}</Link>;
+      return (
+        <Link address={decodeEntities(token.href)}>
+          <bdi>{nodes(token.tokens)}</bdi>
+        </Link>
+      );
     case "image":
       return <Picture address={token.href} description={token.text} />;
     case "maths":
@@ -156,16 +182,19 @@ function Node({ token }: { token: Token }): ReactNode {
     case "citation":
       return <Citation numbers={token.numbers} raw={token.raw} />;
     case "text":
-      return token.tokens ? nodes(token.tokens) : <CheckedText text={decodeEntities(token.text)} />;
+      return token.tokens ? nodes(token.tokens) : <Prose text={decodeEntities(token.text)} />;
     case "escape":
       return token.text;
     case "html": {
       if (/^<br ?\/?>$/i.test(token.text)) return <br />; // the only way to break a line in a table
-      const markup = withoutFoundCitations(token.text);
-      return token.block ? <p className="whitespace-pre-wrap">{markup.trimEnd()}</p> : markup;
+      return token.block ? (
+        <p className="whitespace-pre-wrap">{token.text.trimEnd()}</p>
+      ) : (
+        <bdi dir="ltr">{token.text}</bdi>
+      );
     }
-    case "def": // models list their sources this way, and hiding the list would lose text
-      return /^\d+$/.test(token.tag) && <p>{token.raw}</p>;
+    case "def": // models list their sources this way, and `[Note]: this` is one too
+      return <p>{token.raw}</p>;
     case "space":
     case "list_item":
       return null;
@@ -175,7 +204,7 @@ function Node({ token }: { token: Token }): ReactNode {
 function Fence({ token }: { token: Tokens.Code }) {
   const growing = useContext(Growing);
   const language = token.lang?.split(/\s/)[0]?.toLowerCase() ?? "";
-  const code = withoutFoundCitations(token.text);
+  const code = token.text;
   if (language === "mermaid" && !growing) return <Diagram code={code} />;
   if (language === "math" && !growing) return <Maths tex={code} display />;
   return <CodeBlock code={code} language={language} />;

@@ -7,7 +7,8 @@ export function Maths({ tex, display }: { tex: string; display: boolean }) {
   useLayoutEffect(() => {
     if (!element.current) return;
     element.current.textContent = tex;
-    katex?.render(tex, element.current, {
+    // To TeX a bare % begins a comment, which would hide the rest of the line.
+    katex?.render(tex.replace(/(?<!\\)%/g, "\\%"), element.current, {
       displayMode: display,
       throwOnError: false,
       errorColor: "currentColor",
@@ -18,6 +19,7 @@ export function Maths({ tex, display }: { tex: string; display: boolean }) {
   return (
     <span
       ref={element}
+      dir="ltr"
       className={display ? "relative block overflow-x-auto overflow-y-hidden" : "relative"}
     />
   );

@@ -1,5 +1,5 @@
 /** What an answer's surroundings add to its markdown: sources to open and claims to doubt. */
-import { createContext, useContext } from "react";
+import { createContext, Fragment, useContext } from "react";
 
 export interface Annotations {
   /** Source number to its name. */
@@ -35,17 +35,21 @@ export function CheckedText({ text }: { text: string }) {
 
 export function Citation({ numbers, raw }: { numbers: number[]; raw: string }) {
   const { sources, openSource } = useContext(AnnotationsContext);
-  if (!numbers.every((number) => sources?.has(number))) return raw.startsWith("[") ? raw : null;
-  return numbers.map((number, index) => (
-    <button
-      key={index}
-      type="button"
-      className="citation"
-      title={sources?.get(number)}
-      aria-label={`Source ${number}: ${sources?.get(number)}`}
-      onClick={() => openSource?.(number)}
-    >
-      {number}
-    </button>
+  if (!numbers.every((number) => sources?.has(number))) return raw;
+  const marks = numbers.map((number, index) => (
+    <Fragment key={index}>
+      {index > 0 && ", "}
+      <button
+        type="button"
+        className="citation"
+        title={sources?.get(number)}
+        aria-label={`Source ${number}: ${sources?.get(number)}`}
+        onClick={() => openSource?.(number)}
+      >
+        {number}
+      </button>
+    </Fragment>
   ));
+  // [1, 2] may be a list as well as a citation, so it keeps its brackets.
+  return numbers.length > 1 ? <bdi dir="ltr">[{marks}]</bdi> : marks;
 }

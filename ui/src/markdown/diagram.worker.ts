@@ -18,8 +18,19 @@ const registered = mermaid.registerPlugins([
   { id: "xychart", loader: () => import("@mermaid-js/diagram-xychart") },
 ]);
 
+// The neutral theme tells the slices of a pie and the series of a chart apart by greys alone.
+const COLOURS = [
+  ...["#7fb2ec", "#f5b36b", "#86cf9b", "#ef8f8f", "#b9a0e8", "#ecd868"],
+  ...["#76cfd3", "#eea3cf", "#c4a484", "#b5d56a", "#8f9be0", "#bdbdbd"],
+];
+const themeVariables = {
+  ...Object.fromEntries(COLOURS.map((colour, index) => [`pie${index + 1}`, colour])),
+  pieOpacity: "1",
+  xyChart: { plotColorPalette: COLOURS.join(",") },
+};
+
 serve(async (code: string) => {
   await registered;
-  const { svg } = await mermaid.render("diagram", code, { config: { theme: "neutral" } });
+  const { svg } = await mermaid.render("diagram", code, { config: { theme: "neutral", themeVariables } });
   return svg;
 });

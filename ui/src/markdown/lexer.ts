@@ -1,5 +1,7 @@
 /** GitHub markdown with maths, footnotes and citations, as tokens. Nothing here or downstream makes HTML. */
 import { Marked, type MarkedToken, type TokenizerExtension } from "marked";
+import cjkFriendly from "marked-cjk-friendly";
+import { literal, withoutLiteralMarks } from "./literal";
 
 export type Token =
   | MarkedToken
@@ -10,22 +12,21 @@ export type Token =
   | { type: "citation"; raw: string; numbers: number[] };
 
 const BLOCK_MATHS = /^ {0,3}(?:\$\$((?:(?!\$\$)[\s\S])+)\$\$|\\\[(?!\d+\\\])([\s\S]+?)\\\]) *(?:\n|$)/;
-const DISPLAY_MATHS = /^(?:\$\$([^$`]+)\$\$|\\\[(?=[^\]]*?(?:[=^_]|\\\w))([^`]+?)\\\])/;
+const DISPLAY_MATHS = /^(?:\$\$(?![),.])([^$`]+)\$\$|\\\[(?=[^\]]*?(?:[=^_]|\\\w))([^`]+?)\\\])/;
 const BRACKET_MATHS = /^\\\(([^`]+?)\\\)/;
 // Prices and shell variables stay text: maths hugs its dollars, and no word runs into them.
 const DOLLAR_MATHS = /^\$(?![\s$])((?:\\.|[^\\$`\n])*?(?:\\\S|[^\s\\$`]))\$(?![\w${])/;
 // A note runs on through the lines under it and, past a blank line, through indented ones.
 const FOOTNOTE = /^\[\^([^\]\s]+)\]: *(.*(?:\n(?!\[\^|[#>|`~]|[-*] )\S.*|\n+ {2,}\S.*)*)/;
 const LINES_BEFORE_FOOTNOTE = /^.*\n(?:.+\n)*?(?=\[\^[^\]\s]+\]:)/;
-const CITATION = /^(?:\[(\d{1,3}(?:, ?\d{1,3})*)\](?!\()|\uE000(\d+)\uE001)/;
-
-/** A citation that the answer check found, written so that code can drop it again. */
-export const foundCitation = (number: number) => ` \uE000${number}\uE001`;
-export const withoutFoundCitations = (text: string) => text.replace(/ ?\uE000\d+\uE001/g, "");
+const CITATION = /^\[(\d{1,3}(?:, ?\d{1,3})*)\](?!\()/;
+// Between two prices, as in "$20/month or 18$", there is prose: it has words, and none of TeX's signs.
+const BETWEEN_PRICES = /^[\d/),.](?!.*[\\^_{]).*?(?:[\s/(]\p{L}{2}|(?!\p{ASCII}|\p{sc=Greek})\p{L})/u;
 
 function maths(match: RegExpExecArray | null, display: boolean) {
-  if (!match) return undefined;
-  return { type: "maths", raw: match[0], tex: withoutFoundCitations(match[1] ?? match[2] ?? ""), display };
+  const tex = match?.[1] ?? match?.[2];
+  if (!match || !tex || (!display && match[0][0] === "$" && BETWEEN_PRICES.test(tex))) return undefined;
+  return { type: "maths", raw: match[0], tex, display };
 }
 
 const startOf = (pattern: RegExp) => (source: string) => pattern.exec(source)?.index;
@@ -81,20 +82,20 @@ const extensions: TokenizerExtension[] = [
   {
     name: "citation",
     level: "inline",
-    start: startOf(/\uE000/),
     tokenizer(source) {
       const match = CITATION.exec(source);
       if (!match) return undefined;
       return {
         type: "citation",
         raw: match[0],
-        numbers: (match[1] ?? match[2] ?? "").split(",").map(Number),
+        numbers: (match[1] ?? "").split(",").map(Number),
       };
     },
   },
 ];
 
-const marked = new Marked({ gfm: true, breaks: true, extensions });
+// Later ones are asked first.
+const marked = new Marked({ gfm: true, breaks: true, extensions }, cjkFriendly(), literal);
 
 /** Closes the code span or bold run that a stream has only begun, so its markers never flash. */
 function closeOpenSpans(text: string) {
@@ -102,7 +103,7 @@ function closeOpenSpans(text: string) {
   const outsideCode = line.replace(/`[^`]*`/g, "");
   if (line.includes("```")) return text;
   if (outsideCode.includes("`")) return text.endsWith("`") ? text.slice(0, -1) : `${text}\``;
-  if (outsideCode.split("**").length % 2 === 1) return text;
+  if (withoutLiteralMarks(outsideCode).split("**").length % 2 === 1) return text;
   return /\*\*$/.test(text) ? text.slice(0, -2) : `${text.replace(/[\s*]$/, "")}**`;
 }
 
