@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import button, finished, send
+from tests.browser.driving import ask, button, finished, send
 from tests.support.ollama import Reply
 
 
@@ -84,3 +84,23 @@ def test_time_in_a_hidden_tab_does_not_count(page, ollama):
     expect(allow).to_be_disabled()
     page.evaluate(set_hidden, False)
     expect(allow).to_be_enabled()
+
+
+def test_stop_at_an_approval_keeps_what_ran_before_it(page, ollama, workspace):
+    ollama.script(writing("first", "second"))
+    answer = send(page, "Write both")
+    button(answer, "Allow once").click()
+    expect(cards(answer).last).to_contain_text("tee second.txt")
+    expect(cards(answer).first).to_contain_text("Done")
+    button(page, "Stop").click()
+    finished(answer)
+    page.reload()
+    expect(cards(answer)).to_contain_text(["Done", "Not run"])
+    cards(answer).first.get_by_text("Done").click()
+    expect(answer.get_by_role("group", name="Result")).to_contain_text("wrote-first")
+
+    ask(page, "What happened?")
+    ran, not_run = (sent["content"] for sent in ollama.chats[-1]["messages"] if sent["role"] == "tool")
+    assert "wrote-first" in ran
+    assert "Not run" in not_run
+    assert [file.name for file in workspace.iterdir()] == ["first.txt"]

@@ -251,7 +251,9 @@ def test_markup_ends_where_it_should_in_chinese_and_japanese(page, ollama):
     links = "见https://example.com/a。然后继续。https://example.com/b然后 https://example.com/wiki/東京"
     text = drawn(page, ollama, f"**注意：**请看\n\n**価格（税込）**は*「安い」*です\n\n{links}")
     expect(text.locator("strong, em")).to_have_text(["注意：", "価格（税込）", "「安い」"])
-    expect(text.get_by_role("link")).to_have_text([f"https://example.com/{end}" for end in ("a", "b", "wiki/東京")])
+    expect(text.get_by_role("link")).to_have_text(
+        [f"https://example.com/{end}" for end in ("a", "b", "wiki/東京")]
+    )
     expect(text).to_contain_text(links)
 
 
