@@ -29,6 +29,8 @@ _AFTER_LABEL = re.compile(
     r"(?:[\"'“`][^\"'”`]+[\"'”`]|(?=\S*[\d_@#$%])\S{4,})",
     re.I,
 )
+# "with the password swordfish?", but not "with the password reset form".
+_USED = re.compile(rf"(\b(?:with|using) (?:the|my|our) (?:{PASSWORD})) \w+(?=[,.;?!]|$| (?:and|but) )", re.I)
 _AFTER_OPTION = re.compile(
     r"(--(?:token|secret|password|[\w-]*key) |authorization: \w+ |\bmysql\w* (?:\S+ ){0,8}(?-i:-p))[^\s?]+",
     re.I,
@@ -69,7 +71,7 @@ def without_secrets(text: str) -> str:
     # Full-width letters and zero-width characters would hide a key from the patterns.
     text = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     text = _URL.sub(_public_host, " ".join(text.split()))
-    for labelled in (_DECLARED, _AFTER_LABEL, _AFTER_OPTION, _DECLARED_AFTERWARDS):
+    for labelled in (_DECLARED, _AFTER_LABEL, _USED, _AFTER_OPTION, _DECLARED_AFTERWARDS):
         text = labelled.sub(r"\1 ", text)
     text = _PRIVATE.sub(" ", text)
     wary = re.search(PASSWORD, text, re.I) is not None
