@@ -36,6 +36,8 @@ def store(tmp_path_factory):
             tree("Russian", "Привет, МИР"),
             tree("French", "Un café crème"),
             tree("Syntax", 'Use user_id NOT "quoted" NEAR text:col in C++ at 100%'),
+            tree("Plain", "Vitamin C is no language", at=4),
+            tree("Sharp", "Plan C: 用C#写, or F#.", at=5),
             tree("Parts", Attachment("minutes.txt", "quorum reached"), Reasoning("pondering")),
         ]:
             store.add_tree("default", conversation)
@@ -62,6 +64,10 @@ def store(tmp_path_factory):
         ("user_id", ["Syntax"]),
         ('NOT "quoted', ["Syntax"]),
         ("text:col NEAR( c++ 100%", ["Syntax"]),
+        ("C++", ["Syntax"]),
+        ("c#", ["Sharp"]),
+        ("(F#) plan", ["Sharp"]),
+        ("C", ["Syntax", "Sharp", "Plain"]),
         ("bread OR café", []),
         ("*", []),
         ("", []),
@@ -83,6 +89,7 @@ def test_a_hit_shows_its_best_message_with_the_matches_marked(store):
     assert shown(in_title) == (None, "[Sourdough] [bread]")
     assert shown(in_message) == (2, "Feed the [sourdough] before baking [bread]")
     assert shown(*store.search("default", "数据库")) == (1, "如何配置[数据库]连接")
+    assert shown(*store.search("default", "C#")) == (1, "Plan C: 用[C#]写, or F#.")
 
 
 @given(

@@ -69,7 +69,8 @@ def _note(what):
 
 
 def _audit(name, arguments):
-    if name in _AUDITED and not isinstance(arguments[0], int):  # a number is a pipe that is open already
+    # A number is a pipe that is open already.
+    if name in _AUDITED and not isinstance(arguments[0], int) and arguments[0] != os.devnull:
         _note(_AUDITED[name])
 
 

@@ -3,11 +3,14 @@
 import importlib
 import pkgutil
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from agent_smith.conversations.store import Conversations
 from agent_smith.store import Database, tables
 
 FOLDERS = Path(__file__).with_name("data_folders")
@@ -57,3 +60,13 @@ def test_format_1_opens_whole(serve, cli, data_dir):
     assert [
         (one["name"], one["context_length"]) for one in get("/api/providers")["providers"] if one["saved"]
     ] == [("lab", 2048)]
+
+
+def test_conversations_of_format_1_are_found_by_their_signs(data_dir):
+    shutil.copytree(FOLDERS / "format-1", data_dir)
+    with closing(sqlite3.connect(data_dir / "agent-smith.db")) as file, file:
+        file.execute("UPDATE conversation_search SET text = 'Twenty in C++' WHERE text LIKE '%twenty%'")
+    with closing(Database(data_dir)) as database:
+        (hit,) = Conversations(database).search("default", "c++")
+        assert Conversations(database).search("default", "c#") == []
+    assert [(piece.text, piece.match) for piece in hit.snippet] == [("Twenty in ", False), ("C++", True)]

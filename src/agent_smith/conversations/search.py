@@ -31,7 +31,11 @@ _message = _index.c.rowid.bitwise_and(MAX_MESSAGES)
 # Each character of these scripts is indexed alone, and a query finds any run of them as a phrase.
 _UNSPACED = re.compile(f"[{UNSPACED}・]+")
 _GAP, _OPEN, _CLOSE = "\x01", "\x02", "\x03"
-_RESERVED = re.compile("[\x00-\x03\ufe0f]")
+# The index drops punctuation. The signs that tell C++ and C# from C are indexed as a word of their own,
+# spelt in private-use characters.
+_SIGNS = re.compile(r"(?<=\w)[+#]+")
+_AS_LETTERS, _AS_SIGNS = str.maketrans("+#", "\uf8f0\uf8f1"), str.maketrans("\uf8f0\uf8f1", "+#", _GAP)
+_RESERVED = re.compile("[\x00-\x03\ufe0f\uf8f0\uf8f1]")
 
 
 def searchable(message: SavedMessage) -> str:
@@ -105,9 +109,10 @@ def _matches(expression: str) -> ColumnElement[bool]:
 
 
 def _spaced(text: str) -> str:
-    return _UNSPACED.sub(lambda run: _GAP + _GAP.join(run[0]) + _GAP, _RESERVED.sub(" ", text))
+    text = _UNSPACED.sub(lambda run: _GAP + _GAP.join(run[0]) + _GAP, _RESERVED.sub(" ", text))
+    return _SIGNS.sub(lambda signs: _GAP + signs[0].translate(_AS_LETTERS) + _GAP, text)
 
 
 def _fragments(snippet: str) -> tuple[Fragment, ...]:
-    pieces = re.split(f"[{_OPEN}{_CLOSE}]", " ".join(snippet.replace(_GAP, "").split()))
+    pieces = re.split(f"[{_OPEN}{_CLOSE}]", " ".join(snippet.translate(_AS_SIGNS).split()))
     return tuple(Fragment(text, match=place % 2 == 1) for place, text in enumerate(pieces) if text)

@@ -1,5 +1,6 @@
 import { Globe } from "lucide-react";
 import { useState } from "react";
+import { GuardedButton } from "../components/GuardedButton";
 import { useWebChoice } from "../settings/WebChoice";
 import { regenerate } from "./session";
 
@@ -17,7 +18,7 @@ export function WebOffer({ answerId, offered }: { answerId: number; offered: str
       className="card space-y-2 p-3 text-[13px]"
       onSubmit={(event) => {
         event.preventDefault();
-        search();
+        if (query.trim()) search();
       }}
     >
       <p className="flex gap-1.5 text-muted">
@@ -35,18 +36,17 @@ export function WebOffer({ answerId, offered }: { answerId: number; offered: str
           value={query}
           onChange={(event) => setQuery(event.target.value)}
         />
-        <button type="submit" className="button primary" disabled={!query.trim()}>
+        <GuardedButton className="button primary" disabled={!query.trim()} onClick={search}>
           Search once
-        </button>
+        </GuardedButton>
         {choice === "ask" && (
-          <button
-            type="button"
+          <GuardedButton
             className="button"
             disabled={!query.trim()}
             onClick={() => choose("always").then(search)}
           >
             Always
-          </button>
+          </GuardedButton>
         )}
         <button type="button" className="button" onClick={() => choose("never")}>
           Never

@@ -5,6 +5,7 @@ const IN_SIGHT_MILLISECONDS = 750;
 
 interface Props {
   className: string;
+  disabled?: boolean;
   onClick: () => void;
   children: ReactNode;
 }
@@ -13,7 +14,7 @@ interface Props {
  * For a choice that appears by itself, perhaps under a pointer or a key that is busy with something else.
  * It takes only a press that began after it had been in sight, and left alone, for a moment.
  */
-export function GuardedButton({ className, onClick, children }: Props) {
+export function GuardedButton({ className, disabled, onClick, children }: Props) {
   const button = useRef<HTMLButtonElement>(null);
   const timer = useRef<number>(undefined);
   const onScreen = useRef(false);
@@ -48,6 +49,7 @@ export function GuardedButton({ className, onClick, children }: Props) {
     <button
       ref={button}
       type="button"
+      disabled={disabled}
       aria-disabled={!ready}
       className={`${className} aria-disabled:opacity-45`}
       onPointerDown={() => press(false)}

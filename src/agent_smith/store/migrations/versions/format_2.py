@@ -1,5 +1,6 @@
 """Data format 2."""
 
+import re
 from itertools import count
 from pathlib import PurePath
 from posixpath import splitext
@@ -14,6 +15,7 @@ down_revision = "1"
 def upgrade() -> None:
     _keep_namesakes_apart()
     _list_skipped_files()
+    _index_signs_in_conversations()
 
 
 def _keep_namesakes_apart() -> None:
@@ -89,3 +91,17 @@ def _list_skipped_files() -> None:
         ),
         sa.PrimaryKeyConstraint("folder_id", "name", name=op.f("pk_skipped_files")),
     )
+
+
+def _index_signs_in_conversations() -> None:
+    """So that a search tells C++ and C# from C; see `conversations/search.py`."""
+    connection = op.get_bind()
+    letters = str.maketrans("+#", "\uf8f0\uf8f1")
+    candidates = connection.exec_driver_sql("SELECT rowid FROM conversation_search WHERE text GLOB '*[+#]*'")
+    for row in candidates.scalars().all():
+        read = connection.exec_driver_sql("SELECT text FROM conversation_search WHERE rowid = ?", (row,))
+        text, changes = re.subn(
+            r"(?<=\w)[+#]+", lambda signs: f"\x01{signs[0].translate(letters)}\x01", read.scalar_one()
+        )
+        if changes:
+            connection.exec_driver_sql("UPDATE conversation_search SET text = ? WHERE rowid = ?", (text, row))
