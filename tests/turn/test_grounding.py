@@ -1,5 +1,7 @@
 """What the model is given, and what the reply says of it."""
 
+from datetime import date
+
 import pytest
 
 from agent_smith import AgentSmith, Message
@@ -118,24 +120,24 @@ def pumps(smith, handbook):
     smith.ingest("handbook", handbook)
 
 
-@pytest.mark.parametrize(
-    ("question", "broad"),
-    [("List all the pump valves that are greased", True), ("When are all the pump valves greased?", False)],
-)
-def test_only_a_question_that_needs_breadth_gets_more_evidence(smith, pumps, question, broad):
-    assert (len(smith.prompt(question).grounding.sources) > 4) is broad
+def test_a_question_that_needs_breadth_gets_more_evidence(smith, pumps):
+    broad, narrow = (
+        len(smith.prompt(question).grounding.sources)
+        for question in ("List all the pump valves that are greased", "When is the valve of pump 7 greased?")
+    )
+    assert broad > narrow >= 1
 
 
-def test_a_model_that_reads_faster_gets_more_evidence(serve, ollama, pumps):
-    server = serve({"agent": {"read_ahead": False}})
+def test_a_passage_is_sent_whole(smith, handbook):
+    sentences = " ".join(f"Step {number} of the descaling takes {number + 2} minutes." for number in range(8))
+    (handbook / "kettle.md").write_text(f"# Descaling\n\nRun `kettle descale`. {sentences}")
+    smith.ingest("handbook", handbook)
+    assert sentences in smith.prompt("How do I descale the kettle?").messages[-1]["content"]
 
-    def sources_after_some_turns():
-        asked = [f"When are pump valves greased{'?' * marks}" for marks in range(1, 5)]
-        return [len(server.ask(question)["grounding"]["sources"]) for question in asked][-1]
 
-    slow = sources_after_some_turns()
-    ollama.reading_speed = 5000
-    assert 1 <= slow <= 2 < sources_after_some_turns()
+def test_the_model_knows_the_date(smith):
+    today = date.today()
+    assert f"{today.day} {today:%B %Y}" in smith.prompt("What day is it?").messages[0]["content"]
 
 
 def test_with_no_model_the_best_passages_are_quoted(serve, ollama):

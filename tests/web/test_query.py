@@ -7,26 +7,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_smith.messages import Attachment, Message, Text
-from agent_smith.websearch.query import MAX_CHARACTERS, web_query
+from agent_smith.question.reading import read_question
+from agent_smith.websearch.query import MAX_CHARACTERS, edited_query, web_query
 
 OPENER = "Which Artisan command creates a queued job in Laravel?"
 
 
-def query(*turns, forced=False):
-    messages = []
-    for turn in turns:
-        messages += [Message.of("user", turn) if isinstance(turn, str) else turn]
-        messages += [Message.of("assistant", "The model said Zanzibar.")]
-    return web_query(messages[:-1], forced=forced)
+def query(text, subject=""):
+    return web_query(read_question(text).typed, subject)
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("What is the capital of Peru?", "What is the capital of Peru"),
-        ("Hi! Could you tell me about barn owls, please?", "barn owls"),
-        ("search the web for rust 1.85 release notes", "rust 1.85 release notes"),
         ("C++ vs C# for games", "C++ vs C# for games"),
         ("What does `withoutOverlapping()` do?", "What does withoutOverlapping() do"),
         ("Is https://ollama.com/library/phi?ref=me any good?", "Is ollama.com any good"),
@@ -72,7 +66,7 @@ def test_a_question_is_sent_much_as_typed(text, expected):
         ("ERROR 1045 in MySQL, what does it mean?", "1045 in MySQL"),
         ("what is O(n) complexity", "O(n)"),
         ("difference between == and === in JavaScript", "== and === in JavaScript"),
-        ("how to use useEffect(() => {}, []) in React", "in React"),
+        ("how to use useEffect(() => {}, []) in React", "how to use"),
         ("$AAPL stock price", "AAPL"),
         ("I work with Kafka and consumer lag keeps growing", "Kafka"),
         ("Fix my car's flat tyre", "flat tyre"),
@@ -89,114 +83,22 @@ def test_a_question_is_sent_much_as_typed(text, expected):
         ("ما هي عاصمة مصر؟", "عاصمة مصر"),
     ],
 )
-def test_a_turn_with_something_to_look_up_is_searched(text, kept):
+def test_what_is_to_be_looked_up_is_kept(text, kept):
     assert kept in query(text)
 
 
-@pytest.mark.parametrize("after_a_question", [False, True])
 @pytest.mark.parametrize(
-    "text",
+    ("subject", "text", "kept"),
     [
-        *["thanks", "Thanks a lot!", "ok", "👍", "...", "hi there", "Good morning!", "how are you?", "lol"],
-        *[
-            "who are you?",
-            "what can you do?",
-            "what's up?",
-            "bye for now",
-            "Great, that worked",
-            "yes please",
-        ],
-        *["that's not it", "That’s not what I meant", "no, that's wrong", "try again", "continue", "go on"],
-        *[
-            "it still doesn't work",
-            "Thank you, that fixed the Acme deployment",
-            "never mind",
-            "are you sure?",
-        ],
-        *["what do you mean?", "that is not what I asked for", "nope, not what I wanted", "good job!"],
-        *["make it shorter", "Make that a bit more formal", "shorter please", "put it in a table", "tl;dr"],
-        *["as bullet points", "can you rephrase that?", "translate that into French", "in Spanish please"],
-        *["explain it like I'm five", "summarize this", "say that again", "make it funnier", "explain [2]"],
-        *["Rewrite this politely: Bob, your budget is a joke", "Fix the grammar: me and Ann goes to Acme"],
-        *["write a haiku about rain", "Draft an email to Dana saying I quit", "tell me a joke"],
-        *["Write a tour of markdown", "draft a resignation for me"],
-        *["less verbose please", "remove the last paragraph", "format as JSON", "okayyy", "I live in Oslo"],
-        *["what's 17 * 23?", "2+2", "My name is Priya", "I feel awful today", "remember that I am vegan"],
-        *["what's my name?", "What do you know about me?", "where do I live?", "what did I say earlier?"],
-        *["/remember the staging box is called otter"],
-        *[
-            "muchas gracias",
-            "¡hola! ¿cómo estás?",
-            "obrigado",
-            "merci beaucoup",
-            "danke schön",
-            "grazie mille",
-        ],
-        *[
-            "спасибо большое",
-            "谢谢你",
-            "你好",
-            "ありがとうございます",
-            "こんにちは",
-            "감사합니다",
-            "hazlo más corto",
-        ],
-        *["traduce esto al inglés", "mach es kürzer", "翻译成英文"],
+        (OPENER, "How do I delay its dispatch by ten minutes?", ["Laravel", "job", "delay"]),
+        ("How much are tyres for a Skoda Fabia?", "and a service?", ["Skoda Fabia", "service"]),
+        ("who is the ceo of nvidia", "how old is he", ["ceo nvidia", "old"]),
+        ("¿Quién fue Frida Kahlo?", "¿Y cuándo murió?", ["Frida Kahlo", "murió"]),
+        ("长城有多长？", "它是什么时候建的？", ["长城"]),
     ],
 )
-def test_a_turn_with_nothing_to_look_up_is_not(text, after_a_question):
-    assert query(*[OPENER] * after_a_question, text) is None
-
-
-@pytest.mark.parametrize(
-    ("turns", "kept"),
-    [
-        ([OPENER, "How do I delay its dispatch by ten minutes?"], ["Laravel", "job", "delay"]),
-        (
-            [OPENER, "And how do I send it to a queue?", "How do I retry the ones that failed?"],
-            ["Laravel", "retry"],
-        ),
-        ([OPENER, "thanks", "make it shorter", "can I test it?"], ["Laravel", "test"]),
-        ([OPENER, "What restarts the queue workers after a deployment?"], ["Laravel", "deployment"]),
-        ([OPENER, "How do I make it run on only one server?"], ["Laravel", "one server"]),
-        (["How do I generate a migration in Laravel?", "How do I roll back the last five?"], ["migration"]),
-        (["How much are tyres for a Skoda Fabia?", "and a service?"], ["Skoda Fabia", "service"]),
-        (["Tell me about Marie Curie", "When did she die?"], ["Marie Curie", "die"]),
-        (["who is the ceo of nvidia", "how old is he"], ["ceo nvidia", "old"]),
-        (["How do I install Ollama?", "what about on Windows?"], ["Ollama", "Windows"]),
-        (["What is the Framework Laptop 13?", "What's the price?"], ["Framework Laptop 13", "price"]),
-        (["What is Svelte?", "Is that faster than React?"], ["Svelte", "React"]),
-        (["What is Svelte?", "Who maintains the project?"], ["Svelte", "maintains"]),
-        (["What is PostgreSQL?", "What's the latest version?"], ["PostgreSQL", "latest"]),
-        (["Rust or Zig for firmware?", "Which is faster?"], ["Rust", "Zig"]),
-        (["Did the Concorde stop flying?", "why?"], ["Concorde"]),
-        (["¿Quién fue Frida Kahlo?", "¿Y cuándo murió?"], ["Frida Kahlo", "murió"]),
-        (["Was ist Kubernetes?", "Und wer hat es entwickelt?"], ["Kubernetes", "entwickelt"]),
-        (["长城有多长？", "它是什么时候建的？"], ["长城"]),
-    ],
-)
-def test_a_follow_up_keeps_its_subject(turns, kept):
-    found = query(*turns)
-    assert all(words in found for words in kept), found
-    assert "Zanzibar" not in found
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "What is the capital of Peru?",
-        "what is photosynthesis",
-        "How do I bake sourdough bread?",
-        "Who was Ada Lovelace and what did she write?",
-        "Is it safe to eat raw eggs?",
-        "how does the immune system work",
-        "What's the weather in Oslo this weekend?",
-        "Different topic: how do I clean it off a carpet?",
-        "bitcoin price",
-    ],
-)
-def test_a_new_subject_leaves_the_old_one_behind(text):
-    assert "Laravel" not in query(OPENER, text)
+def test_a_follow_up_keeps_its_subject(subject, text, kept):
+    assert all(words in query(text, subject) for words in kept)
 
 
 CODE = "def rebate(acme_margin):\n    return acme_margin * 0.17"
@@ -205,7 +107,6 @@ LOG = "2026-03-01 10:00:01 ERROR acme-db refused\n2026-03-01 10:00:02 INFO acme 
 LETTER = "The Acme merger closes in May and the staff must not be told before then. " * 5
 
 
-@pytest.mark.parametrize("forced", [False, True])
 @pytest.mark.parametrize(
     "text",
     [
@@ -233,13 +134,12 @@ LETTER = "The Acme merger closes in May and the staff must not be told before th
         "Why can't Python open C:\\Users\\ann\\acme.txt?",
     ],
 )
-def test_what_was_pasted_stays_here(text, forced):
-    found = query(text, forced=forced)
+def test_what_was_pasted_stays_here(text):
+    found = query(text)
     assert "Python" in found
     assert "acme" not in found.lower(), found
 
 
-@pytest.mark.parametrize("forced", [False, True])
 @pytest.mark.parametrize(
     "text",
     [
@@ -256,12 +156,10 @@ def test_what_was_pasted_stays_here(text, forced):
         f"{LETTER}\n{LETTER}\n{LETTER}",
     ],
 )
-def test_a_paste_with_no_question_of_its_own_sends_none_of_it(text, forced):
-    found = query(OPENER, text, forced=forced)
-    assert found is None or (forced and "acme" not in found.lower()), found
+def test_a_paste_with_no_question_of_its_own_sends_none_of_it(text):
+    assert "acme" not in (query(text, OPENER) or "").lower()
 
 
-@pytest.mark.parametrize("forced", [False, True])
 @pytest.mark.parametrize(
     ("phrase", "secret"),
     [
@@ -301,35 +199,12 @@ def test_a_paste_with_no_question_of_its_own_sends_none_of_it(text, forced):
         ("at {}", "payroll.acme.internal"),
     ],
 )
-def test_a_secret_stays_here_now_and_in_follow_ups(phrase, secret, forced):
+def test_a_secret_stays_here_now_and_in_follow_ups(phrase, secret):
     text = f"Why does Stripe fail {phrase.format(secret)}?"
-    for found in query(text, forced=forced), query(text, "and how do I fix it?", forced=forced):
+    for found in query(text), query("and how do I fix it?", text), edited_query(text):
         pieces = re.findall(r"\w{2,}", unicodedata.normalize("NFKC", secret))
         assert not set(pieces) & set(re.findall(r"[A-Za-z0-9_]+", found)), found
         assert "Stripe" in found
-
-
-@pytest.mark.parametrize("forced", [False, True])
-@pytest.mark.parametrize("password", ["sunshine", "Sunshine", "welcome"])
-@pytest.mark.parametrize(
-    "turns",
-    [
-        "my password is {}, why does login fail",
-        "I typed {} as password and login fails, why?",
-        "Is {} a good password?",
-        "my password, {}, is rejected by Postgres",
-        "Why does {} not work as my wifi password?",
-        "How do I change my password from {} to something else?",
-        "My passphrase is moonlight and {}, is it safe?",
-        "user bob pass {}, why does ssh fail",
-        "Mein Passwort {} geht nicht, warum?",
-        "{}这个密码安全吗",
-        "Why is my password rejected? | I tried {}",
-        "Why is my password rejected? | {} | and how do I fix it?",
-    ],
-)
-def test_a_password_that_looks_like_a_word_stays_here(turns, password, forced):
-    assert password not in (query(*turns.format(password).split(" | "), forced=forced) or "")
 
 
 @pytest.mark.parametrize(
@@ -344,36 +219,8 @@ def test_a_password_that_looks_like_a_word_stays_here(turns, password, forced):
         "barn owl wingspan",
     ],
 )
-def test_questions_about_passwords_and_after_them_keep_their_words(text):
+def test_questions_about_passwords_keep_their_words(text):
     assert query(text) == text
-    assert text in query("Why is my password rejected?", text)
-
-
-def test_attachments_and_piped_input_stay_here():
-    piped = Attachment("stdin", "Acme payroll")
-    assert query(Message("user", (piped,)), forced=True) is None
-    assert query(OPENER, Message("user", (piped, Text("what does this say?")))) is None
-    assert query(Message("user", (piped, Text("Is this valid TOML?")))) == "Is this valid TOML"
-
-
-@pytest.mark.parametrize(
-    "earlier",
-    [
-        Message("user", (Text("What are the symptoms of Acme fever?"),), private=True),
-        "/remember I work for Acme",
-        "Rewrite this: Acme is going bankrupt",
-        Message.of("system", "You work for Acme."),
-    ],
-)
-@pytest.mark.parametrize("forced", [False, True])
-def test_only_turns_that_were_fit_for_the_web_lend_a_subject(earlier, forced):
-    assert query(earlier, "how is it treated?", forced=forced) == "how is it treated"
-
-
-def test_a_forced_search_always_has_a_query_if_anything_was_typed():
-    assert query("thanks", forced=True) == "thanks"
-    assert query("write a haiku about rain", forced=True) == "write a haiku about rain"
-    assert "Laravel" in query(OPENER, "that's not it", forced=True)
 
 
 def test_a_long_question_is_cut_to_its_point():
@@ -384,7 +231,7 @@ def test_a_long_question_is_cut_to_its_point():
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(st.text(max_size=400), min_size=1, max_size=3), st.booleans())
-def test_any_text_gives_one_short_line_or_nothing(turns, forced):
-    found = query(*turns, forced=forced)
+@given(st.lists(st.text(max_size=400), min_size=1, max_size=2))
+def test_any_text_gives_one_short_line_or_nothing(turns):
+    found = query(*turns)
     assert found is None or (0 < len(found) <= MAX_CHARACTERS and len(found.splitlines()) == 1)

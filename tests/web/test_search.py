@@ -15,12 +15,13 @@ class Client:
 
     def __init__(self, runner, **config):
         self.now = 0
+        self.reused = []  # for each query that left, now or just before
         self.run = runner.run
         self.web = WebSearch(WebConfig(**config), lambda: self.now)
 
-    def __call__(self, query="owls", at=None):
+    def __call__(self, query="owls", at=None, profile="one"):
         self.now = self.now if at is None else at
-        return self.run(self.web.search(query))
+        return self.run(self.web.search(query, profile, self.reused.append))
 
 
 @pytest.fixture
@@ -118,13 +119,13 @@ def test_results_are_few_and_short(search, engine, word):
 def test_an_answer_is_cached_for_five_minutes(search, engine, reply, status):
     engine.reply = reply
     results = [search("Owls", at=0), search("owls", at=299), search("owls", at=301)]
-    assert [(r.status, r.cached) for r in results] == [(status, False), (status, True), (status, False)]
+    assert ([result.status for result in results], search.reused) == ([status] * 3, [False, True, False])
     assert len(engine.queries) == 2
 
 
 def test_the_same_query_at_the_same_time_is_sent_once(search, engine):
     async def together():
-        return await asyncio.gather(*(search.web.search("owls") for _ in range(5)))
+        return await asyncio.gather(*(search.web.search("owls", "one", search.reused.append) for _ in range(5)))
 
     assert [result.status for result in search.run(together())] == ["ok"] * 5
     assert engine.queries == ["owls"]
@@ -137,7 +138,7 @@ def test_a_challenge_is_not_no_results_and_is_backed_off_from(search, engine, re
     search("earlier")
     engine.reply = reply
     blocked = search(at=0)
-    assert (blocked.status, blocked.cached) == ("unavailable", False)
+    assert (blocked.status, search.reused) == ("unavailable", [False, False])
     assert "limiting" in blocked.reason
     assert (search("other", at=119).reason, search("earlier").status) == (blocked.reason, "ok")
     assert search(at=121).status == "unavailable"
@@ -167,7 +168,7 @@ def test_any_other_page_is_a_failure_and_no_redirect_is_followed(search, engine,
 def test_an_engine_that_hangs_is_waited_for_once(search, engine):
     engine.hanging = True
     assert "in time" in search().reason
-    assert search("other").cached
+    assert (search("other").status, search.reused) == ("unavailable", [False])
     engine.hanging = False
     assert search(at=31).status == "ok"
 
@@ -193,3 +194,9 @@ def test_searxng_takes_its_address_in_any_form(connect, engine, path):
 def test_searxng_failures_name_their_cause(connect, engine, reply, cause):
     engine.reply = reply
     assert cause in connect(backend="searxng", url=engine.url)().reason
+
+
+def test_one_profile_never_gets_anothers_results(search, engine):
+    search(profile="one")
+    search(profile="two")
+    assert (engine.queries, search.reused) == (["owls", "owls"], [False, False])
