@@ -12,9 +12,9 @@ from agent_smith.agent.evidence.attachments import AttachmentEvidence
 from agent_smith.agent.evidence.documents import DocumentEvidence
 from agent_smith.agent.evidence.memory import MemoryEvidence
 from agent_smith.agent.evidence.recent import RecentSources
-from agent_smith.agent.evidence.turn_log import TurnLog
 from agent_smith.agent.evidence.web import WebEvidence
 from agent_smith.agent.plan import Planner
+from agent_smith.agent.turn_log import TurnLog
 from agent_smith.config import Config
 from agent_smith.conversations.live import LiveAnswers
 from agent_smith.conversations.store import Conversations
@@ -60,14 +60,15 @@ class App:
         self.web = WebSearch(config.web)
         self.toolbox = Toolbox(config, self.data_dir, self._search_for_tool)
         self.web_choices = WebChoices(self.database)
+        turn_log = TurnLog(self.data_dir)
         sources = [
             AttachmentEvidence(self.library),
             MemoryEvidence(self.memories),
             DocumentEvidence(self.library),
-            WebEvidence(self.web, self.web_choices, TurnLog(self.data_dir), allowed=config.web_allowed),
+            WebEvidence(self.web, self.web_choices, turn_log, allowed=config.web_allowed),
         ]
         planner = Planner(config, self.catalogue, self.library, self.toolbox, sources, RecentSources())
-        self.agent = Agent(planner, self.memories, one_shot=not serving)
+        self.agent = Agent(planner, self.memories, turn_log, one_shot=not serving)
         self.imports = RecentImports(self.conversations)
         self.live = LiveAnswers(self.conversations, self.agent, self.library, can_ask=can_ask)
 

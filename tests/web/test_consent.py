@@ -4,7 +4,7 @@ import pytest
 
 from agent_smith import AgentSmith
 from tests.support.loopback import eventually
-from tests.support.page_client import PageClient
+from tests.support.page_client import Chat
 
 QUESTION = "What is the wingspan of a barn owl?"
 QUERY = QUESTION.rstrip("?")
@@ -116,6 +116,45 @@ def test_a_follow_up_borrows_unasked_only_words_that_have_left(always, serve, en
 def test_a_new_subject_leaves_the_old_one_behind(always):
     asked = dialogue("What is hay fever?", "An allergy.", "Off topic: is it going to rain?")
     assert web_of(always, asked)["query"] == "is it going to rain"
+
+
+def test_a_temporary_chat_asks_unless_its_switch_is_on(always, engine):
+    assert Chat(always, temporary=True).ask(QUESTION)["answer"]["grounding"]["web"] == OFFERED
+    assert engine.queries == []
+    Chat(always, temporary=True, web_search=True).ask(QUESTION)
+    assert engine.queries == [QUERY]
+
+
+def test_an_attachment_makes_the_whole_conversation_ask(always, engine):
+    chat = Chat(always)
+    chat.ask([{"type": "attachment", "name": "a.txt", "text": "Acme"}, {"type": "text", "text": "hello"}])
+    assert chat.ask(QUESTION)["answer"]["grounding"]["web"] == OFFERED
+    assert engine.queries == []
+
+
+def test_what_was_edited_out_of_a_query_stays_out_of_its_follow_ups(serve, engine):
+    server = serve(engine.config)
+    chat = Chat(server)
+    offered = chat.ask("What is the usual cause of hay fever in Acmeville?")["id"]
+    edit = {"web_query": "hay fever sk-live-4eC39HqLyjWDarjt"}
+    chat.finish(chat.ok("POST", f"/messages/{offered}/regenerate", json=edit)["answer"]["id"])
+    choose(server, "always")
+    chat.ask("How is it treated?")
+    assert engine.queries == ["hay fever", "hay fever How is it treated"]
+
+
+def test_stop_during_a_search_leaves_a_record_of_the_query(always, engine, ollama):
+    engine.hanging = True
+    chat = Chat(always)
+    answer = chat.send(QUESTION)
+    eventually(lambda: engine.queries)
+    stopped = chat.ok("POST", f"/messages/{answer}/stop")
+    receipt = chat.ok("GET", f"/messages/{answer}/receipt")
+    assert stopped["answer"]["grounding"]["web"]["query"] == QUERY
+    assert (receipt["departures"], receipt["prompt"]) == (
+        [{"to": "127.0.0.1", "what": f"the search query “{QUERY}”"}],
+        [],
+    )
 
 
 def test_the_terminal_searches_once_or_always_or_never(cli, engine):

@@ -125,7 +125,9 @@ def test_an_answer_is_cached_for_five_minutes(search, engine, reply, status):
 
 def test_the_same_query_at_the_same_time_is_sent_once(search, engine):
     async def together():
-        return await asyncio.gather(*(search.web.search("owls", "one", search.reused.append) for _ in range(5)))
+        return await asyncio.gather(
+            *(search.web.search("owls", "one", search.reused.append) for _ in range(5))
+        )
 
     assert [result.status for result in search.run(together())] == ["ok"] * 5
     assert engine.queries == ["owls"]

@@ -11,6 +11,7 @@ from agent_smith.agent.plan import Planner
 from agent_smith.agent.prompt.wording import today
 from agent_smith.agent.read_ahead import ReadAhead
 from agent_smith.agent.record import TurnRecord
+from agent_smith.agent.turn_log import TurnLog
 from agent_smith.memory.commands import is_command
 from agent_smith.memory.memories import Memories
 from agent_smith.messages import Attachment, Text
@@ -22,11 +23,12 @@ _MEMORY = Model("builtin/memory", "builtin", "memory", remote=False, window=0)
 
 
 class Agent:
-    def __init__(self, planner: Planner, memories: Memories, *, one_shot: bool) -> None:
+    def __init__(self, planner: Planner, memories: Memories, turn_log: TurnLog, *, one_shot: bool) -> None:
         """`one_shot` is for a process that ends with its answer, and so has nothing to read ahead for."""
         self.planner = planner
         self.metrics = TurnMetrics()
         self._memories = memories
+        self._turn_log = turn_log
         self._one_shot = one_shot
         self._read_ahead = ReadAhead(planner)
 
@@ -64,6 +66,11 @@ class Agent:
                 if request.on_unfinished and record.model:
                     request.on_unfinished(record.grounding, record.receipt())
                 raise
+            finally:
+                noting = asyncio.get_running_loop().run_in_executor(
+                    None, self._turn_log.note, request, record.grounding
+                )
+        await noting
         answer = "".join(loop.text)
         record.seconds |= {"reading": loop.reading_seconds or 0.0, "writing": loop.writing_seconds}
         check = await self._check(request, record, loop, answer)

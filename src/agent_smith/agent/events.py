@@ -64,6 +64,10 @@ class WebUse:
     status: WebStatus = "off"
     query: str | None = None
 
+    @property
+    def sent(self) -> str | None:
+        return None if self.status == "offered" else self.query
+
 
 @dataclass(frozen=True, slots=True)
 class Grounding:

@@ -140,9 +140,10 @@ class Loop:
                     if isinstance(event, ToolResult):
                         self.results.append(event)
                     yield event
-        # The band graded the first search, and the answer may now rest on what a tool gave.
-        if before.confidence == "low" and not all(result.is_error for result in self.results):
-            record.grounding = replace(record.grounding, confidence=None)
+        if not all(result.is_error for result in self.results):
+            # The band graded the first search, and the answer may now rest on what a tool gave.
+            confidence = None if before.confidence == "low" else before.confidence
+            record.grounding = replace(record.grounding, confidence=confidence, own_material=True)
         if record.grounding != before:
             yield Regrounded(record.grounding)
 

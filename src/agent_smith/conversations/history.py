@@ -37,10 +37,8 @@ def _replayed(saved: SavedMessage, following: SavedMessage | None) -> Message:
         return Message(saved.role, tuple(_in_rounds(saved.parts)), sources)
     # Of a question that was imported, or whose answer failed early, nothing is known: it counts as private.
     grounding = following.answer.grounding if following and following.answer else Grounding()
-    sent = grounding.web.query if grounding.web.status != "offered" else None
-    return Message(
-        saved.role, tuple(_in_rounds(saved.parts)), (), sent or "", grounding.own_material is not False
-    )
+    searched, own_material = grounding.web.sent or "", grounding.own_material is not False
+    return Message(saved.role, tuple(_in_rounds(saved.parts)), (), searched, own_material)
 
 
 def _in_rounds(parts: Sequence[Part]) -> Iterator[Part]:

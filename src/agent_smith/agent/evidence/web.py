@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agent_smith.agent.events import Departure, WebUse
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.turn_log import TurnLog
+from agent_smith.agent.turn_log import TurnLog
 from agent_smith.config.addresses import host_of
 from agent_smith.messages import Attachment, Image, Message, ToolResult, WebStatus
 from agent_smith.providers.base import Notice
@@ -31,10 +31,10 @@ class WebEvidence(EvidenceSource):
         self._allowed = allowed
 
     def applies(self, inquiry: Inquiry) -> bool:
-        return not inquiry.draft
+        return self._allowed and not inquiry.draft
 
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
-        status, query = await asyncio.to_thread(self._decide_and_note, inquiry, found)
+        status, query = await asyncio.to_thread(self._decide, inquiry, found)
         if status != "ok" or query is None:
             again = [source for source in inquiry.asked_again(inquiry.earlier) if source.kind == "web"]
             return Evidence(again, confidence="medium" if again else "low", web=WebUse(status, query))
@@ -56,18 +56,8 @@ class WebEvidence(EvidenceSource):
             notices=[Notice("web_unavailable", result.reason)] if result.status == "unavailable" else [],
         )
 
-    def _decide_and_note(self, inquiry: Inquiry, found: Sequence[Evidence]) -> _Decision:
-        status, query = self._decide(inquiry, found)
-        own_material = inquiry.touches_own_material(found)
-        self._log.note(
-            inquiry.request.profile, inquiry.message, sent=status == "ok", own_material=own_material
-        )
-        return status, query
-
     def _decide(self, inquiry: Inquiry, found: Sequence[Evidence]) -> _Decision:
         request, question = inquiry.request, inquiry.question
-        if not self._allowed:
-            return "off", None
         if request.web_query is not None:
             return _if_any("ok", edited_query(request.web_query))
         if request.web_search is None and not request.from_program:

@@ -8,6 +8,7 @@ from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 
+from agent_smith.agent.events import Grounding, TurnRequest
 from agent_smith.messages import Message
 from agent_smith.store.folder import PRIVATE_TURNS
 
@@ -24,12 +25,14 @@ class TurnLog:
         self._newer, self._older = folder / PRIVATE_TURNS, folder / f"{PRIVATE_TURNS}.old"
         self._incomplete = False
 
-    def note(self, profile: str, question: Message, *, sent: bool, own_material: bool) -> None:
-        if question.own_material is not None:  # its conversation keeps this
+    def note(self, request: TurnRequest, grounding: Grounding) -> None:
+        question = next((message for message in reversed(request.messages) if message.role == "user"), None)
+        if question is None or question.own_material is not None:  # a saved conversation keeps this itself
             return
+        mark = _MARKS[grounding.web.sent is not None, grounding.own_material is not False]
         try:
             with open(self._newer, "ab", opener=partial(os.open, mode=0o600)) as file:
-                file.write(_digest(profile, question) + _MARKS[sent, own_material])
+                file.write(_digest(request.profile, question) + mark)
                 full = file.tell() > _FILE_SIZE
             if full:
                 self._newer.replace(self._older)
