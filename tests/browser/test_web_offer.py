@@ -23,7 +23,6 @@ def test_search_once_sends_the_query_as_edited_and_asks_again_next_time(page, ol
     ask(page, QUESTION)
     query = offer(page).get_by_label("Query")
     expect(query).to_have_value(QUESTION.rstrip("?"))
-    page.screenshot(path="/tmp/offer.png")
     assert search_engine.queries == []
     query.fill("barn owl size")
     button(offer(page), "Search once").click()
@@ -74,7 +73,6 @@ def test_the_best_passage_shows_while_the_model_reads_and_a_marked_answer_can_be
     ollama.script(Reply([HOLD, "They are kept for 350 days."]))
     answer = send(page, "How long are nightly backups kept?")
     expect(answer.get_by_role("figure", name="Best passage")).to_contain_text("35 days")
-    page.screenshot(path="/tmp/wait.png")
     ollama.go_on()
     button(finished(answer), "Retry with more evidence").click()
     expect(answers(page)).to_contain_text("Hello from the model.")

@@ -91,6 +91,7 @@ def test_the_receipt_names_a_file_of_which_nothing_was_sent(serve):
 def test_an_answer_from_a_tool_has_no_low_band_and_its_cut_is_in_the_receipt(serve, ollama, tmp_path):
     (tmp_path / "work").mkdir()
     (tmp_path / "work" / "log.txt").write_text("All is well today.\n" * 4000)
+    ollama.install("small:latest", "tools")
     ollama.script(Reply("", calls=[("file_read", {"path": "log.txt"})]), "All is well.")
     chat = Chat(serve({"tools": {"workspace": str(tmp_path / "work")}}))
     answer = chat.ask("What is the status of the boiler in the log?")
@@ -99,6 +100,7 @@ def test_an_answer_from_a_tool_has_no_low_band_and_its_cut_is_in_the_receipt(ser
 
 
 def test_what_search_docs_finds_is_a_source_that_can_be_cited(serve, ollama, ingest):
+    ollama.install("small:latest", "tools")
     ollama.script(Reply("", calls=[("search_docs", {"query": "visitors park"})]), "Done.")
     sources = serve({"tools": {"search_docs": True}}).ask(RESTORE)["grounding"]["sources"]
     found = next(source for source in sources if source["source"] == "office.md")

@@ -1,13 +1,16 @@
 """The model reads while the user does."""
 
-import time
-
 import pytest
 
 from agent_smith import AgentSmith
 from tests.support.loopback import eventually
 
-LONGER_THAN_THE_DELAY = 0.6
+
+def type_a_draft(server):
+    """Returns when the server has done whatever it does with a draft."""
+    server.http.post("/api/prepare", json={"parts": [{"type": "text", "text": "a draft"}]}).raise_for_status()
+    reading = server.app.agent._read_ahead._task
+    eventually(lambda: reading is None or reading.done())
 
 
 def test_the_history_is_read_ahead_exactly_as_the_next_turn_sends_it(serve, ollama):
@@ -43,8 +46,7 @@ def test_a_draft_is_read_with_its_evidence(serve, ollama, config_file, handbook)
 def test_it_is_only_for_local_models_and_can_be_switched_off(serve, ollama, config):
     server = serve(config)
     server.ask("hello")
-    server.http.post("/api/prepare", json={"parts": [{"type": "text", "text": "a draft"}]})
-    time.sleep(LONGER_THAN_THE_DELAY)
+    type_a_draft(server)
     assert not ollama.read_aheads
 
 
@@ -58,9 +60,8 @@ def test_it_pauses_when_conversations_take_turns(serve, ollama):
                 {"role": "user", "content": "thanks"},
             ]
         )
-    ollama.read_aheads.clear()
-    time.sleep(LONGER_THAN_THE_DELAY)
-    assert not ollama.read_aheads
+    type_a_draft(server)
+    assert "a draft" not in str(ollama.read_aheads)
 
 
 def test_a_draft_is_not_sent_to_a_hosted_embedder(serve, ollama, openai_server, config_file, handbook):

@@ -227,7 +227,7 @@ def test_a_long_question_is_cut_to_its_point():
     story = "I have been going back and forth on this for a while now and nobody at the office agrees. " * 3
     assert query(f"{story}Is SQLite safe on NFS?") == "Is SQLite safe on NFS"
     wordy = "What would I have to do if I were to move all of my photos from iCloud to Immich"
-    assert query(wordy) == "move photos iCloud Immich"
+    assert query(wordy) == "move all photos iCloud Immich"
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

@@ -17,6 +17,7 @@ from agent_smith.text.terms import prefixes, terms
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 _TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|[^\w\s.']")
+_NAME = re.compile(r"(?<=\w )[A-Z]\w")
 
 
 def features(text: str) -> set[str]:
@@ -26,7 +27,9 @@ def features(text: str) -> set[str]:
         *tokens,
         *prefixes(tokens),
         *map(" ".join, pairwise(["^", *(token for token in tokens if token not in "?!"), "$"])),
-        f"{len(terms(text)).bit_length()} bits of terms",
+        # A message that says much, or names something, more likely stands alone.
+        *(f"over {count} terms" for count in range(min(len(terms(text)), 7))),
+        *(f"over {count} names" for count in range(len(_NAME.findall(text)[:2]))),
     }
 
 
