@@ -17,6 +17,7 @@ files = $(foreach entry,$(wildcard $1/*),$(entry) $(call files,$(entry)))
 .PHONY: run install page test test-real test-packaged bench lint format types wheel build docker browser clean
 
 run: install ## Serve the page on 127.0.0.1:9090. More flags: make run ARGS="--addr :8080"
+	-$(BIN)/python scripts/first_model.py $(ARGS)
 	$(BIN)/agent-smith --serve $(ARGS)
 
 install: $(VENV) page

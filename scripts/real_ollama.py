@@ -6,11 +6,11 @@
 The first run installs Ollama from conda-forge (needs micromamba) and imports the models from
 huggingface.co; later runs start in seconds. It prints `ready` once these can be used:
 
-smollm2:135m   chat, fastest: for tests
-bench          SmolLM2-360M at temperature 0, 150 tokens at most: for benchmarks
-all-minilm     embeddings, 384 dimensions, 256 tokens
-
-None of them takes tools, images or thinking.
+smollm2:135m       chat, fastest: for tests
+bench              SmolLM2-360M at temperature 0, 150 tokens at most: for benchmarks
+all-minilm         embeddings, 384 dimensions, 256 tokens
+granite-4.0-350m   the small built-in model's own GGUF, with tools
+smollm3-3b         the larger one's, with tools and thinking; only with --larger
 """
 
 import argparse
@@ -29,6 +29,10 @@ from urllib.request import Request, urlopen
 
 from huggingface_hub import snapshot_download
 
+from agent_smith.cli.pulling import pull
+from agent_smith.providers.builtin.installed import find_installed
+from agent_smith.providers.builtin.recommended import LARGER, SMALL
+
 CHATML = "{{- range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}"
 CHATML += "<|im_start|>assistant\n"
 CHAT = {"template": CHATML, "quantize": "q8_0"}
@@ -41,6 +45,8 @@ MODELS = {
     ),
     "all-minilm:latest": ("sentence-transformers/all-MiniLM-L6-v2", {"parameters": {"num_ctx": 256}}),
 }
+# Ollama takes Go templates, and not the Jinja ones in a GGUF.
+TEMPLATES = Path(__file__).with_name("ollama_templates")
 
 
 def call(url: str, body: bytes | None = None, method: str | None = None) -> bytes:
@@ -63,12 +69,12 @@ def install(folder: Path) -> Path:
 
 
 def upload(url: str, path: Path) -> str:
-    data = path.read_bytes()
-    digest = "sha256:" + hashlib.sha256(data).hexdigest()
+    with path.open("rb") as file:
+        digest = "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
     try:
         call(f"{url}/api/blobs/{digest}", method="HEAD")
     except HTTPError:
-        call(f"{url}/api/blobs/{digest}", data)
+        call(f"{url}/api/blobs/{digest}", path.read_bytes())
     return digest
 
 
@@ -88,12 +94,24 @@ def import_model(url: str, name: str) -> None:
     call(f"{url}/api/create", json.dumps({"model": name, "files": files, "stream": False, **recipe}).encode())
 
 
+def import_builtin(url: str, name: str) -> None:
+    model = find_installed(name) or pull(name, offline=False)
+    recipe = {
+        "model": name,
+        "files": {model.file: upload(url, model.path)},
+        "template": (TEMPLATES / f"{name}.tmpl").read_text(encoding="utf-8"),
+        "stream": False,
+    }
+    call(f"{url}/api/create", json.dumps(recipe).encode())
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--port", type=int, default=0, help="by default, a free one")
     parser.add_argument("--dir", type=Path, default=Path.home() / ".cache/real-ollama")
+    parser.add_argument("--larger", action="store_true", help="also import the larger built-in model")
     parser.add_argument("command", nargs=argparse.REMAINDER)
     args = parser.parse_args()
     program, log = install(args.dir), args.dir / "log"
@@ -104,8 +122,12 @@ def main() -> int:
         server = subprocess.Popen([program, "serve"], env=os.environ | settings, stdout=output, stderr=output)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     try:
-        for name in sorted(MODELS.keys() - installed_models(url, log)):
+        installed = installed_models(url, log)
+        for name in sorted(MODELS.keys() - installed):
             import_model(url, name)
+        for model in (SMALL, LARGER) if args.larger else (SMALL,):
+            if f"{model.name}:latest" not in installed:
+                import_builtin(url, model.name)
         print(f"ready at {url}", flush=True)
         if args.command:
             return subprocess.call(args.command, env=os.environ | {"TEST_OLLAMA_URL": url})

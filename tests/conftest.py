@@ -11,6 +11,7 @@ from hypothesis import settings
 
 from tests.support import blocking
 from tests.support.anthropic import AnthropicStandIn
+from tests.support.hub import HubStandIn
 from tests.support.loopback import closed_port_url
 from tests.support.ollama import OllamaStandIn
 from tests.support.openai import OpenAIStandIn
@@ -67,6 +68,13 @@ def openai_server():
 @pytest.fixture
 def anthropic_server():
     with AnthropicStandIn() as server:
+        yield server
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with HubStandIn() as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
         yield server
 
 

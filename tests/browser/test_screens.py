@@ -1,9 +1,13 @@
 """Knowledge, Memory and Models."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from agent_smith.providers.builtin.recommended import recommended_here
 from tests.browser.driving import ask, button, choose, hand_over, pick_files, sidebar, submit
+from tests.support import tiny_model
 from tests.support.loopback import closed_port_url, eventually
 
 
@@ -144,27 +148,52 @@ def test_a_profile_has_its_own_memories_and_conversations(page, ollama):
     expect(page.get_by_role("article")).to_have_count(0)
 
 
-def test_a_first_run_leads_to_a_model(serve, visit, ollama):
+def test_a_first_run_leads_to_a_built_in_model_with_one_button(serve, visit, hub, tmp_path):
+    weights = tiny_model.write_gguf(tmp_path / "tiny.gguf").read_bytes()
+    offered = recommended_here()
+    page = visit(serve({"providers": {"ollama": {"base_url": closed_port_url()}}}).url)
+    button(page, f"Download {offered.name}").click()
+    expect(page.get_by_role("alert")).to_contain_text("does not offer")
+    hub.repositories[offered.source], hub.stalling = {"model.gguf": weights}, True
+    button(page, f"Download {offered.name}").click()
+    expect(page.get_by_text("Licence: apache-2.0")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    hub.stalling = False
+    expect(button(page, f"Model: {offered.name}")).to_be_visible()
+    expect(ask(page, "And now?")).to_contain_text(tiny_model.ANSWER)
+
+    page.get_by_role("link", name="Models").click()
+    page.get_by_label("path of a GGUF file").fill(str(tmp_path / "tiny.gguf"))
+    button(page, "Add").click()
+    button(page, f"Remove {offered.name}").click()
+    submit(page, "Remove")
+    expect(page.get_by_role("list", name="Installed models").get_by_role("listitem")).to_have_text(
+        [re.compile("^tiny")]
+    )
+    button(page, "Edit builtin").click()
+    submit(page, "Save", {"Context size": "2048"})
+    expect(page.get_by_role("list", name="Installed models")).to_contain_text("2,048 tokens")
+
+
+def test_a_first_run_leads_to_a_model_in_ollama(serve, visit, ollama):
     ollama.models.clear()
     page = visit(serve({"providers": {"ollama": {"base_url": closed_port_url()}}}).url)
-    expect(page.get_by_role("heading", name="Install and start Ollama")).to_be_visible()
     expect(ask(page, "Is anyone there?")).to_contain_text("No language model is connected")
-    page.get_by_role("link", name="Connect a model").click()
+    page.get_by_role("link", name="Get a model").click()
     button(page, "Edit ollama").click()
     submit(page, "Save", {"Address": ollama.url})
-    page.get_by_role("link", name="New chat").click()
-
-    expect(page.get_by_role("heading", name="Ollama is running")).to_be_visible()
     page.get_by_label("Model to download").fill("missing")
     button(page, "Download").click()
     expect(page.get_by_role("alert")).to_contain_text("file does not exist")
     page.get_by_role("button", name="llama3.2:1b").click()
     button(page, "Download").click()
+    page.get_by_role("link", name="New chat").click()
     expect(button(page, "Model: llama3.2:1b")).to_be_visible()
     expect(ask(page, "And now?")).to_contain_text("Hello from the model.")
 
 
-def test_a_download_shows_its_progress_goes_on_behind_other_screens_and_is_cancelled(server, visit, ollama):
+def test_a_download_shows_its_progress_outlives_a_reload_and_is_cancelled(server, visit, ollama):
     ollama.stalling = True
     page = visit(server.url, "models")
     page.get_by_label("Model to download").fill("large")
@@ -172,7 +201,8 @@ def test_a_download_shows_its_progress_goes_on_behind_other_screens_and_is_cance
     expect(page.get_by_text("800 MB of 2.0 GB")).to_be_visible()
     page.get_by_role("link", name="Memory").click()
     expect(page.get_by_role("heading", name="Memory")).to_be_visible()
-    page.go_back()
+    page.reload()
+    page.get_by_role("link", name="Models").click()
     expect(page.get_by_role("progressbar")).to_have_attribute("aria-valuenow", "40")
     assert ollama.stalled
 
@@ -208,6 +238,19 @@ def test_a_provider_is_added_with_a_key_and_removed(server, visit, openai_server
     expect(lab).to_have_count(0)
     page.get_by_role("link", name="New chat").click()
     expect(button(page, "Model: small:latest")).to_be_visible()
+
+
+def test_a_refused_key_and_a_server_with_no_list_are_put_right_in_the_page(serve, visit, openai_server):
+    openai_server.key, openai_server.models = "right", None
+    page = visit(
+        serve({"providers": {"lab": {"kind": "openai", "base_url": openai_server.base_url}}}).url, "models"
+    )
+    lab = page.get_by_role("region", name="lab")
+    expect(lab).to_contain_text("Key refused")
+    button(lab, "Edit lab").click()
+    submit(page, "Save", {"API key": "right", "Default model": "unlisted"})
+    expect(lab).to_contain_text("Ready")
+    expect(lab.get_by_role("listitem")).to_contain_text("unlisted")
 
 
 @pytest.mark.real_deadlines

@@ -1,11 +1,13 @@
 """Which model answers, and what happens when it cannot."""
 
+import json
+
 import aiohttp
 import pytest
 
 from agent_smith.config.schema import DEFAULT_URLS
 from tests.support.loopback import closed_port_url, eventually
-from tests.support.product import frames
+from tests.support.product import RunningServer
 
 
 def hosted(openai_server):
@@ -56,9 +58,82 @@ def test_the_default_is_a_local_model_that_ollama_has(serve, ollama, openai_serv
     assert serve({"providers": {"openai": hosted(openai_server)}}).ask("hello")["model"] == "ollama/mine:1b"
 
 
-def test_a_hosted_model_is_the_default_where_no_local_one_was_ever_used(serve, ollama, openai_server):
+@pytest.fixture
+def serve_with_only(tmp_path, data_dir):
+    """A server whose config names no Ollama."""
+    servers = []
+
+    def start(**providers):
+        config = {"providers": providers, "knowledge": {"embedder": "none", "shipped": False}}
+        (tmp_path / "only.yaml").write_text(json.dumps(config))
+        servers.append(RunningServer(tmp_path / "only.yaml", data_dir))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+
+
+def test_a_hosted_model_is_the_default_of_someone_who_set_up_no_other(serve_with_only, openai_server):
+    assert serve_with_only(openai=hosted(openai_server)).ask("hello")["model"] == "openai/gpt-test"
+
+
+def test_a_key_in_the_environment_sends_nothing_until_it_is_chosen(
+    serve_with_only, openai_server, monkeypatch
+):
+    monkeypatch.setitem(DEFAULT_URLS, "openai", openai_server.base_url)
+    monkeypatch.setattr("agent_smith.config.schema.is_private", lambda host: False)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-meant-for-another-program")
+    server = serve_with_only()
+    answer = server.ask("hello")
+    assert (answer["model"], openai_server.chats) == ("builtin/quote", [])
+    said = answer["choices"][0]["message"]["content"]
+    assert "`openai/gpt-4o-mini`" in said
+    assert "is connected" not in said
+    assert server.ask("hello", model="openai/gpt-4o-mini")["model"] == "openai/gpt-4o-mini"
+
+
+def test_a_hosted_model_does_not_stand_in_for_an_ollama_that_was_never_up(serve, ollama, openai_server):
     ollama.stop()
-    assert serve({"providers": {"openai": hosted(openai_server)}}).ask("hello")["model"] == "openai/gpt-test"
+    assert serve({"providers": {"openai": hosted(openai_server)}}).ask("hello")["model"] == "builtin/quote"
+
+
+@pytest.mark.parametrize("default", ["ollama", "openai"])
+def test_a_model_of_a_provider_that_has_gone_is_sent_nowhere(serve, ollama, openai_server, default):
+    openai_server.models.append({"id": "meta/big"})
+    server = serve({"default_provider": default, "providers": {"openai": hosted(openai_server)}})
+    said = server.chat("hello", model="lab/big").json()["error"]["message"]
+    assert "There is no provider lab" in said
+    assert "ollama pull" not in said
+    assert not (openai_server.chats or ollama.chats)
+    assert server.chat("hello", model="meta/big:nitro").is_success == (default == "openai")
+
+
+def test_ready_means_that_a_question_would_be_taken(serve, openai_server):
+    openai_server.key = "right"
+    server = serve()
+
+    def state(**changes):
+        server.http.put("/api/providers/lab", json={"kind": "openai", **changes})
+
+        def checked():
+            row = server.http.get("/api/providers").json()["providers"][1]
+            return row["state"] != "checking" and row
+
+        return eventually(checked)
+
+    no_path = state(base_url=openai_server.url, api_key="right")
+    assert no_path["state"] == "failing"
+    assert no_path["error"].endswith(f"It is probably {openai_server.base_url}.")
+    wrong_key = state(base_url=openai_server.base_url, api_key="wrong")
+    assert (wrong_key["state"], wrong_key["error"]) == (
+        "unauthorized",
+        "lab refused the API key. Check its key.",
+    )
+    openai_server.models = None
+    assert state(api_key="right")["state"] == "ready"
+    assert [model["id"] for model in state(model="unlisted")["models"]] == ["lab/unlisted"]
+    assert not openai_server.chats
 
 
 def test_a_bare_name_goes_to_a_hosted_default_only_if_it_has_that_model(serve, ollama, openai_server):
@@ -139,13 +214,9 @@ def test_a_provider_added_in_the_page_is_kept_and_its_key_stays_with_its_address
 
 def test_pulling_shows_progress_and_failure(serve):
     server = serve()
-    steps = frames(server.http.post("/api/providers/ollama/pull", json={"model": "new"}))
-    assert steps[-1] == {"status": "success", "completed": 1000, "total": 1000}
+    assert server.pull("ollama", "new")["progress"]["completed"] == 1000
     eventually(lambda: "ollama/new:latest" in listed(server))
-    assert (
-        "file does not exist"
-        in server.http.post("/api/providers/ollama/pull", json={"model": "missing"}).text
-    )
+    assert "file does not exist" in server.pull("ollama", "missing")["error"]
 
 
 def test_a_vendor_without_a_key_is_sent_nothing(serve, ollama, openai_server, monkeypatch):

@@ -23,12 +23,20 @@ class OpenAIStandIn(ModelServer):
         self.models = [{"id": "gpt-test"}, {"id": "text-embedding-3-small"}]
         self.reasoning_field = "reasoning_content"
         self.embeds = []
+        self.key = None  # asked of chats only, as by OpenRouter
 
     async def _models(self, request):
+        if self.models is None:
+            raise web.HTTPNotFound
         return await self.json({"object": "list", "data": self.models})
 
     async def _chat(self, request):
-        return await self.answer(request, await request.json())
+        body = await request.json()
+        if self.key and request.headers.get("authorization") != f"Bearer {self.key}":
+            return web.json_response({"error": {"message": "No auth credentials found"}}, status=401)
+        if not body["messages"]:
+            return web.json_response({"error": {"message": "`messages` is empty"}}, status=400)
+        return await self.answer(request, body)
 
     async def _embed(self, request):
         body = await request.json()

@@ -57,6 +57,13 @@ class RunningServer:
         assert response.status_code == 200, response.text
         return response.json()
 
+    def pull(self, provider, model):
+        """The state of a download, once it has ended."""
+        self.http.post(f"/api/providers/{provider}/pull", json={"model": model}).raise_for_status()
+        return eventually(
+            lambda: [one for one in self.http.get("/api/pulls").json() if not one["running"]], 120
+        )[0]
+
     def stop(self):
         self.http.close()
         self._server.should_exit = True

@@ -11,6 +11,7 @@ import { followAccessKey, usePreferences } from "./lib/preferences";
 import { navigate, useRoute } from "./lib/route";
 import { MemoryScreen } from "./memory/MemoryScreen";
 import { ModelsScreen } from "./models/ModelsScreen";
+import { PullWatcher } from "./models/pulls";
 import { SettingsDialog } from "./settings/SettingsDialog";
 import { ImportNotice } from "./settings/Transfer";
 import { Unlock } from "./settings/Unlock";
@@ -70,6 +71,7 @@ export function App() {
       {dialog === "search" && <SearchDialog onClose={() => showDialog()} />}
       {dialog === "settings" && <SettingsDialog onClose={() => showDialog()} />}
       <Toasts>{dialog !== "settings" && <ImportNotice />}</Toasts>
+      <PullWatcher />
     </div>
   );
 }

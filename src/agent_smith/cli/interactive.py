@@ -18,6 +18,7 @@ from agent_smith.agent.events import Approval, Started, StepProgress
 from agent_smith.app import App
 from agent_smith.cli import report
 from agent_smith.cli.confirm import ask_afresh
+from agent_smith.cli.first_run import offer_first_model
 from agent_smith.cli.markdown import REASONING_STYLE, Rendered, StreamedMarkdown
 from agent_smith.cli.output import printable
 from agent_smith.cli.session import HELP, Session
@@ -201,5 +202,6 @@ def _earlier_questions(session: Session) -> list[str]:
 
 
 async def chat(app: App, args: argparse.Namespace) -> int:
+    await offer_first_model(app, args)
     await Terminal(Session(app, args, temporary=False)).run()
     return 0

@@ -48,6 +48,7 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
     except ValueError as error:
         raise ConfigError(f"{file}: {error}") from None
     config._source = str(file)
+    config._found = frozenset(config.providers.keys() - values.get("providers", {}).keys())
     return config
 
 

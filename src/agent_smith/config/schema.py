@@ -116,6 +116,7 @@ class Config(Section):
     tools: ToolsConfig = Field(default_factory=ToolsConfig)
     mcp_servers: dict[str, McpServerConfig] = Field(default_factory=dict)
     _source: str = "config"
+    _found: frozenset[str] = frozenset()
 
     @field_validator("providers", mode="before")
     @classmethod
@@ -145,6 +146,11 @@ class Config(Section):
     def source(self) -> str:
         """The file, for messages about a mistake that shows only later."""
         return self._source
+
+    @property
+    def providers_set_up(self) -> set[str]:
+        """Those that the user wrote down, and not those found in the environment."""
+        return self.providers.keys() - self._found
 
     @property
     def web_allowed(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from agent_smith.config.schema import ProviderConfig, Thinking
+from agent_smith.errors import InvalidRequestError
 from agent_smith.messages import Message, Reasoning, Source, Text, ToolCall, ToolSpec
 
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter"]
@@ -111,6 +112,7 @@ class PullProgress:
     status: str
     completed: int  # bytes
     total: int
+    licence: str | None = None
 
 
 ModelEvent = Text | Reasoning | ToolCall | Notice | Done
@@ -136,6 +138,18 @@ class Provider(ABC):
     async def count_tokens(self, prompt: Prompt) -> int | None:
         """The prompt's exact length, where the provider can tell without having it read."""
         return None
+
+    async def check(self) -> None:  # noqa: B027
+        """Raises if a question would be refused, where listing the models does not show that."""
+
+    async def load(self, model: Model) -> None:  # noqa: B027
+        """Begins to load a model that is about to be asked, without waiting for it."""
+
+    async def unload(self, name: str) -> None:  # noqa: B027
+        pass
+
+    def pull(self, model: str, *, offline: bool) -> AsyncGenerator[PullProgress, None]:
+        raise InvalidRequestError(f"{self.name} cannot download models. Only Ollama and builtin can.")
 
     async def close(self) -> None:  # noqa: B027 - not every provider holds connections
         pass

@@ -4,14 +4,16 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from agent_smith.config import Config
+from agent_smith.config import Config, ProviderConfig
 from agent_smith.errors import ConfigError, ForbiddenError, InvalidRequestError, NotFoundError, ProviderError
 from agent_smith.providers.anthropic import Anthropic
 from agent_smith.providers.base import Model, Provider
 from agent_smith.providers.builtin.provider import BuiltinModels
+from agent_smith.providers.endpoint import setting
 from agent_smith.providers.listing import ModelListing
 from agent_smith.providers.ollama import Ollama
 from agent_smith.providers.openai import OpenAI
+from agent_smith.providers.pulls import Pulls
 from agent_smith.providers.quote import QUOTE, Quote
 from agent_smith.providers.saved import SavedProviders
 from agent_smith.store import Database
@@ -33,6 +35,7 @@ class Catalogue:
         self._database = database
         self._had_local: bool = current_setting(database, _HAD_LOCAL, False)
         self.saved = SavedProviders(config, database)
+        self.pulls = Pulls(offline=config.offline)
         self._saving = asyncio.Lock()
         self.listings: dict[str, ModelListing] = {}
         self._retired: list[ModelListing] = []  # answers may still be streaming from them
@@ -58,8 +61,12 @@ class Catalogue:
         return self.listings[name].provider
 
     def may_contact(self, name: str) -> bool:
+        return not (self._config.offline and self.settings(name).is_remote)
+
+    def settings(self, name: str) -> ProviderConfig:
         config = self.listings[name].provider.config
-        return not (self._config.offline and config and config.is_remote)
+        assert config
+        return config
 
     def split(self, model_id: str) -> tuple[str | None, str]:
         """The provider that an id names, if any, and the rest of it."""
@@ -79,13 +86,14 @@ class Catalogue:
     async def resolve(self, model_id: str | None) -> tuple[Provider, Model]:
         provider_name, name = self.split(model_id or "")
         if provider_name is None:
-            provider_name, name = await self.default_provider(), name or self._preferred_model
-            if name and not await self._answers_to(provider_name, name):
-                provider_name = "ollama"  # a model that was asked for fails, with Ollama's own reason
+            provider_name = await self._provider_for(name or self._preferred_model)
+            if "/" in name and name != self._preferred_model:
+                await self._refuse_if_not_offered(provider_name, name)
+            name = name or self._preferred_model
         provider = self.provider(provider_name)
         model = await provider.model(name or await self._awaited_default_model(provider_name))
         if model is QUOTE:
-            return Quote(), model
+            return Quote(await self._others()), model
         if model.remote and self._config.offline:
             raise refused_offline(model.id)
         if not (model.remote or self._had_local):
@@ -93,20 +101,67 @@ class Catalogue:
             await asyncio.to_thread(self._note_local_use)
         return provider, model
 
-    async def _answers_to(self, default: str, model_name: str) -> bool:
-        """A default that nobody chose, and that is no local server, gets only the models that it lists."""
-        listing = self.listings[default]
-        config = listing.provider.config
-        if self._preferred or (config and config.kind != "builtin" and not config.is_remote):
-            return True
+    async def lacks_model(self) -> bool:
+        """Whether answers would only quote, though nobody chose that."""
+        if self._preferred_model or await self.default_provider() != QUOTE.provider:
+            return False
+        return await self._awaited_default_model(QUOTE.provider) == QUOTE.name
+
+    async def _provider_for(self, name: str) -> str:
+        """For a model's name alone, or none. Unless it is a server of the user's choice, it must list it."""
+        default = await self.default_provider()
+        if not name or self._preferred or default in self._local_servers():
+            return default
+        for candidate in (QUOTE.provider, *(() if self._had_local else self._hosted())):
+            if await self._lists(candidate, name):
+                return candidate
+        return "ollama"  # a model that was asked for fails, with Ollama's own reason
+
+    async def _refuse_if_not_offered(self, provider_name: str, name: str) -> None:
+        """`lab/big` is the default provider's name for a model, or a model of a provider that has gone."""
+        self.provider(provider_name)
+        listing = self.listings[provider_name]
+        if await self._lists(provider_name, name):
+            return
+        if provider_name != "ollama" and provider_name in self._local_servers() and not listing.models:
+            return  # it lists nothing, so only asking tells
+        raise NotFoundError(
+            f"There is no provider {name.partition('/')[0]}, and {provider_name} "
+            f"{'does not answer' if listing.error else f'has no model {name}'}. "
+            "Choose another model, or add that provider again.",
+            code="model_not_found",
+            param="model",
+        )
+
+    async def _lists(self, provider_name: str, name: str) -> bool:
+        listing = self.listings[provider_name]
+        if provider_name in self._local_servers():
+            listing.expire()  # the model may be new
         await listing.update(patient=True)
-        return any(model.name == model_name for model in listing.models)
+        offered = (*(model.name for model in listing.models), self.settings(provider_name).model or "")
+        # What follows a colon is a variant: Ollama's `:latest`, OpenRouter's `:nitro`.
+        return name.lower().partition(":")[0] in {one.lower().partition(":")[0] for one in offered}
+
+    async def _others(self) -> list[str]:
+        local = [*self._local_servers(), QUOTE.provider]
+        await asyncio.gather(*(self.listings[name].update() for name in local))
+        ready = [*(name for name in local if self.offered(name)), *self._hosted()]
+        ids = (f"{n}/{self.default_model(n) or ''}".rstrip("/") for n in ready if not self.listings[n].error)
+        return [model_id for model_id in ids if model_id != QUOTE.id]
+
+    def _local_servers(self) -> list[str]:
+        return [
+            name for name in self.listings if name != QUOTE.provider and not self.settings(name).is_remote
+        ]
+
+    def _hosted(self) -> list[str]:
+        remote = (name for name in self.listings if self.settings(name).is_remote and self.may_contact(name))
+        return [name for name in remote if not self.settings(name).lacks_key]
 
     def default_model(self, provider_name: str) -> str | None:
-        config = self.listings[provider_name].provider.config
+        config = self.settings(provider_name)
         if self._preferred_model and provider_name == (self._preferred or "ollama"):
             return self._preferred_model
-        assert config
         if config.model:
             return config.model
         if provider_name in _VENDOR_MODELS and config.is_remote:
@@ -118,23 +173,22 @@ class Catalogue:
         """When no local provider answers at once, `patient` waits for those not yet known to be down."""
         if self._preferred:
             return self._preferred
-        configs = {name: c for name, listing in self.listings.items() if (c := listing.provider.config)}
-        local = {name: self.listings[name] for name, config in configs.items() if not config.is_remote}
         for wait in (False, patient):
-            for name, listing in local.items():
-                if not (configs[name].model or self._preferred_model):
-                    await listing.update(patient=wait and not listing.error)
-                if (
-                    name in self.listings
-                    and (model := self.default_model(name))
-                    and f"{name}/{model}" != QUOTE.id
+            for name in self._local_servers():
+                if (listing := self.listings.get(name)) and not (
+                    self.settings(name).model or self._preferred_model
                 ):
+                    await listing.update(patient=wait and not listing.error)
+                if name in self.listings and self.default_model(name):
                     return name
-        # Whoever has used a local model is not moved to a hosted one on the day that it is down.
-        if self._had_local or self._config.offline or not all(listing.checked for listing in local.values()):
+        await self.listings[QUOTE.provider].update(patient=True)
+        # A hosted model never stands in for a local one. It is the default of those who set up no other.
+        set_up = {*self._config.providers_set_up, *self.saved}
+        if self._had_local or len(self.offered(QUOTE.provider)) > 1 or set_up & set(self._local_servers()):
             return QUOTE.provider
-        hosted = (name for name, config in configs.items() if config.is_remote and not config.lacks_key)
-        return next(hosted, QUOTE.provider)
+        if not all(self.listings[name].checked for name in self._local_servers()):
+            return QUOTE.provider
+        return next((name for name in self._hosted() if name in set_up), QUOTE.provider)
 
     async def save(self, name: str, changes: dict[str, Any]) -> None:
         async with self._saving:
@@ -157,6 +211,7 @@ class Catalogue:
             self._connect()
 
     async def close(self) -> None:
+        await self.pulls.close()
         await asyncio.gather(*(listing.close() for listing in [*self.listings.values(), *self._retired]))
 
     def _connect(self, afresh: str | None = None) -> None:
@@ -170,12 +225,14 @@ class Catalogue:
 
     async def _awaited_default_model(self, provider_name: str) -> str:
         listing = self.listings[provider_name]
-        if not self.default_model(provider_name):
+        if provider_name == QUOTE.provider or not self.default_model(provider_name):
             await listing.update(patient=True)
         if name := self.default_model(provider_name):
             return name
         raise listing.error or ProviderError(
-            f"{provider_name} has no chat model. Install one; for Ollama, `ollama pull llama3.2`.",
+            f"{provider_name} has no chat model. Install one; for Ollama, `ollama pull llama3.2`."
+            if self.settings(provider_name).kind == "ollama"
+            else f"{provider_name} lists no chat model. Name one in {setting(provider_name, 'model')}.",
             code="no_model",
         )
 

@@ -86,7 +86,7 @@ class Endpoint:
     def garbled(self) -> ProviderError:
         return ProviderError(
             f"{self._name} at {self._base} sent a reply that is not in the {self._config.kind} format. "
-            f"Check providers.{self._name}.base_url and kind."
+            f"Check its kind and {setting(self._name, 'base_url')}."
         )
 
     def broke_off(self) -> TransientError:
@@ -103,7 +103,7 @@ class Endpoint:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         if self._config.lacks_key:
             raise ProviderError(
-                f"{self._name} has no API key. Set providers.{self._name}.api_key.",
+                f"{self._name} has no API key. Set {setting(self._name, 'api_key')}.",
                 code="provider_unauthorized",
             )
         session = self._session or self._open()
@@ -123,7 +123,7 @@ class Endpoint:
             cause = " (its certificate was refused)" if isinstance(error, aiohttp.ClientSSLError) else ""
             unreachable = ProviderError(
                 f"Cannot reach {self._name} at {self._base}{cause}. "
-                f"{start}, or correct providers.{self._name}.base_url.",
+                f"{start}, or correct {setting(self._name, 'base_url')}.",
                 code="provider_unreachable",
             )
             raise TransientError(unreachable) if self._config.is_remote else unreachable from None
@@ -161,10 +161,10 @@ class Endpoint:
         said = without_key(said, self._key)[:600]
         message = f"{self._name}: {said or f'HTTP {status}'}"
         if 300 <= status < 400 or (status in (404, 405) and not said):
-            message += f" from {self._base}. Check providers.{self._name}.base_url."
+            message += f" from {self._base}. Check {setting(self._name, 'base_url')}."
         if status == 401:  # not quoted: servers echo parts of the key here
             return ProviderError(
-                f"{self._name} refused the API key. Check providers.{self._name}.api_key.",
+                f"{self._name} refused the API key. Check {setting(self._name, 'api_key')}.",
                 code="provider_unauthorized",
             )
         if status == 429:
@@ -187,6 +187,12 @@ async def wait_to_retry(failure: TransientError, attempt: int) -> None:
     if attempt >= 2 or delay > 30:
         raise failure.error from None
     await asyncio.sleep(delay)
+
+
+def setting(provider: str, key: str) -> str:
+    """Names both places, since what was saved in the page wins over the config."""
+    label = {"base_url": "address", "api_key": "key"}.get(key, f"{key} setting")
+    return f"its {label} (on the Models screen, or providers.{provider}.{key})"
 
 
 def bearer(key: str) -> dict[str, str]:

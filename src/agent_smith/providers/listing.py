@@ -16,6 +16,7 @@ class ModelListing:
         self.models: list[Model] = []
         self.error: SmithError | None = None
         self.checked = False
+        self._thorough = False
         self._expires = 0.0
         self._deadline = 0.0
         self._refresh: asyncio.Task[None] | None = None
@@ -29,6 +30,12 @@ class ModelListing:
             await asyncio.wait(
                 [self._refresh], timeout=None if patient else max(0, self._deadline - monotonic())
             )
+
+    def check_thoroughly(self) -> None:
+        """From now on, also finds out whether a question would be taken."""
+        if not self._thorough:
+            self._thorough = True
+            self.expire()
 
     def expire(self) -> None:
         self._expires = 0.0
@@ -45,7 +52,10 @@ class ModelListing:
         if config and config.kind == "builtin":
             max_age = 0  # a look at one folder
         try:
-            self.models, self.error = await self.provider.models(), None
+            models = await self.provider.models()
+            if self._thorough:
+                await self.provider.check()
+            self.models, self.error = models, None
         except SmithError as error:
             self.models, self.error, max_age = [], error, FAILED_MAX_AGE
         finally:

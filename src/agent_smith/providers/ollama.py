@@ -162,7 +162,9 @@ class Ollama(HttpProvider):
         body = {"model": model, "input": texts, "dimensions": dimensions, "truncate": False}
         return list((await self.endpoint.json("/api/embed", body, slow=True))["embeddings"])
 
-    async def pull(self, model: str) -> AsyncGenerator[PullProgress, None]:
+    async def pull(self, model: str, *, offline: bool) -> AsyncGenerator[PullProgress, None]:
+        if offline:
+            raise InvalidRequestError("agent-smith runs offline, so it downloads nothing.", code="offline")
         layers: dict[str, tuple[int, int]] = {}
         progress = PullProgress("", 0, 0)
         with self._translated():
@@ -171,7 +173,8 @@ class Ollama(HttpProvider):
                     for frame in frames:
                         if "digest" in frame:
                             layers[frame["digest"]] = (frame.get("completed", 0), frame.get("total", 0))
-                            progress = PullProgress("", *map(sum, zip(*layers.values(), strict=True)))
+                            completed, total = map(sum, zip(*layers.values(), strict=True))
+                            progress = PullProgress("", completed, total)
                         progress = replace(progress, status=frame.get("status", ""))
                     if frames:
                         yield progress

@@ -4,11 +4,18 @@ import re
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from dataclasses import replace
+from time import monotonic
 from typing import Any
 
 from agent_smith.config import ProviderConfig
 from agent_smith.config.addresses import host_of
-from agent_smith.errors import ContextOverflowError, InvalidRequestError, NotFoundError, SmithError
+from agent_smith.errors import (
+    ContextOverflowError,
+    InvalidRequestError,
+    NotFoundError,
+    ProviderError,
+    SmithError,
+)
 from agent_smith.messages import Image, Message, Reasoning, Text, ToolCall, ToolResult, new_call_id
 from agent_smith.providers.base import (
     UNSEEN_IMAGE,
@@ -20,11 +27,12 @@ from agent_smith.providers.base import (
     Prompt,
     Usage,
 )
-from agent_smith.providers.endpoint import TransientError
+from agent_smith.providers.endpoint import TransientError, setting
 from agent_smith.providers.http import HttpProvider, function_tool
 
 # For servers that do not say. Local ones commonly start with 4,096 and cut silently beyond it.
 LOCAL_WINDOW, HOSTED_WINDOW = 4096, 128_000
+_CHECK_EVERY = 600.0  # seconds
 
 _NOT_FOR_CHAT = re.compile(
     r"embed|minilm|rerank|\bbge-|whisper|\btts|transcribe|dall-e|gpt-image|moderation|realtime|-audio|sora"
@@ -50,7 +58,8 @@ class OpenAI(HttpProvider):
         super().__init__(name, config)
         self._official = host_of(config.base_url) == "api.openai.com"
         self._listed: dict[str, Model] | None = None
-        self._llama_cpp = False
+        self._llama_cpp = self._lists_models = False
+        self._checked_until = 0.0
         # What each model turned out to reject, so that it is tried only once.
         self._rejects: dict[str, set[str]] = {}
 
@@ -58,10 +67,35 @@ class OpenAI(HttpProvider):
         try:
             entries = (await self.endpoint.json("/models"))["data"] or ()
         except NotFoundError:  # some servers list nothing
-            entries = [{"id": self.config.model}] if self.config.model else []
+            entries = ()
+        self._lists_models = bool(entries)
+        entries = entries or ([{"id": self.config.model}] if self.config.model else [])
         self._llama_cpp = any(entry.get("owned_by") == "llamacpp" for entry in entries)
         self._listed = {entry["id"]: self._model(entry) for entry in entries}
         return [model for name, model in self._listed.items() if not _NOT_FOR_CHAT.search(name)]
+
+    async def check(self) -> None:
+        """A request with no messages costs nothing, and is refused first for a wrong key or address."""
+        if self._official or monotonic() < self._checked_until:  # OpenAI's own list needs the key
+            return
+        try:
+            await self.endpoint.json("/chat/completions", {"messages": []})
+        except NotFoundError as error:
+            # A server that has the route may say that it lacks the model.
+            if not (self._lists_models or re.search(r"\bmodel\b", str(error).partition(": ")[2])):
+                base = self.config.base_url.rstrip("/")
+                guess = "" if base.endswith("/v1") else f" It is probably {base}/v1."
+                raise ProviderError(
+                    f"{self.name} has no chat API at {base}. "
+                    f"Correct {setting(self.name, 'base_url')}.{guess}",
+                    code="provider_misaddressed",
+                ) from None
+        except SmithError as error:
+            if error.code == "provider_unauthorized":
+                raise
+        except TransientError:
+            pass
+        self._checked_until = monotonic() + _CHECK_EVERY
 
     async def _describe(self, name: str) -> Model:
         if self._listed is None and not (self._official or self.config.context_length):

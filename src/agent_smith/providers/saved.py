@@ -1,6 +1,7 @@
 """Provider settings made in the page. They are kept in the data folder, on top of the config's."""
 
 import logging
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
@@ -24,8 +25,8 @@ class SavedProviders:
         self._database = database
         self.reload()
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._saved
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._saved)
 
     def reload(self) -> None:
         self._saved: dict[str, dict[str, Any]] = current_setting(self._database, _SETTING, {})

@@ -740,6 +740,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/pulls": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Pulls */
+        get: operations["list_pulls_api_pulls_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/providers/{name}/pull": {
         parameters: {
             query?: never;
@@ -749,9 +766,44 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Pull Model */
-        post: operations["pull_model_api_providers__name__pull_post"];
+        /** Start Pull */
+        post: operations["start_pull_api_providers__name__pull_post"];
+        /** Cancel Pull */
+        delete: operations["cancel_pull_api_providers__name__pull_delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/builtin-models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Builtin Models */
+        get: operations["list_builtin_models_api_builtin_models_get"];
+        put?: never;
+        post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/builtin-models/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove Builtin Model */
+        delete: operations["remove_builtin_model_api_builtin_models__name__delete"];
         options?: never;
         head?: never;
         patch?: never;
@@ -994,6 +1046,15 @@ export interface components {
              * Format: binary
              */
             file: string;
+        };
+        /** BuiltinModelList */
+        BuiltinModelList: {
+            /** Installed */
+            installed: components["schemas"]["InstalledRow"][];
+            /** Offered */
+            offered: components["schemas"]["RecommendedModel"][];
+            /** Recommended */
+            recommended: string;
         };
         /** ChatMessage */
         ChatMessage: {
@@ -1570,6 +1631,17 @@ export interface components {
             /** Complete */
             complete: boolean;
         };
+        /** InstalledRow */
+        InstalledRow: {
+            /** Name */
+            name: string;
+            /** Source */
+            source: string;
+            /** Size */
+            size: number;
+            /** Licence */
+            licence: string | null;
+        };
         /** JsonSchema */
         JsonSchema: {
             /**
@@ -1854,11 +1926,13 @@ export interface components {
              * State
              * @enum {string}
              */
-            state: "ready" | "checking" | "unreachable" | "offline";
+            state: "ready" | "checking" | "unreachable" | "unauthorized" | "failing" | "offline";
             /** Error */
             error: string | null;
             /** Models */
             models: components["schemas"]["Model"][];
+            /** Model */
+            model?: string | null;
             /** Base Url */
             base_url?: string | null;
             /**
@@ -1924,6 +1998,20 @@ export interface components {
             completed: number;
             /** Total */
             total: number;
+            /** Licence */
+            licence?: string | null;
+        };
+        /** PullState */
+        PullState: {
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            progress: components["schemas"]["PullProgress"];
+            /** Running */
+            running: boolean;
+            /** Error */
+            error: string | null;
         };
         /** Reasoning */
         Reasoning: {
@@ -1966,6 +2054,21 @@ export interface components {
             seconds: {
                 [key: string]: number;
             };
+        };
+        /** RecommendedModel */
+        RecommendedModel: {
+            /** Name */
+            name: string;
+            /** Source */
+            source: string;
+            /** Gguf */
+            gguf: string;
+            /** Size */
+            size: number;
+            /** Licence */
+            licence: string;
+            /** Good For */
+            good_for: string;
         };
         /**
          * Regrounded
@@ -3954,7 +4057,27 @@ export interface operations {
             };
         };
     };
-    pull_model_api_providers__name__pull_post: {
+    list_pulls_api_pulls_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PullState"][];
+                };
+            };
+        };
+    };
+    start_pull_api_providers__name__pull_post: {
         parameters: {
             query?: never;
             header?: never;
@@ -3975,7 +4098,89 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "text/event-stream": components["schemas"]["PullProgress"];
+                    "application/json": components["schemas"]["PullState"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    cancel_pull_api_providers__name__pull_delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PullState"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_builtin_models_api_builtin_models_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BuiltinModelList"];
+                };
+            };
+        };
+    };
+    remove_builtin_model_api_builtin_models__name__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BuiltinModelList"];
                 };
             };
             /** @description Validation Error */

@@ -7,6 +7,7 @@ import { IconButton } from "../components/IconButton";
 import { Logo } from "../components/Logo";
 import { useEvent, useTitle } from "../lib/hooks";
 import { href, navigate } from "../lib/route";
+import { isLanguageModel } from "../models/abilities";
 import { FirstRun } from "../models/FirstRun";
 import { ConversationMenu } from "../sidebar/ConversationMenu";
 import { useConversations } from "../sidebar/conversations";
@@ -96,7 +97,7 @@ function TemporarySwitch({ on }: { on: boolean }) {
 function Welcome({ temporary }: { temporary: boolean }) {
   const { data, error } = useProviders();
   const usable = data?.providers.some(
-    ({ kind, models, state }) => kind !== "builtin" && (models.length || state === "checking"),
+    ({ models, state }) => models.some(({ id }) => isLanguageModel(id)) || state === "checking",
   );
   return (
     <div className="flex min-h-0 grow flex-col overflow-y-auto px-3">

@@ -5,6 +5,7 @@ import { FileButton } from "../components/files";
 import { GrowingTextarea } from "../components/GrowingTextarea";
 import { useListbox } from "../components/useListbox";
 import { isSendKey, isTouch } from "../lib/keyboard";
+import { isLanguageModel } from "../models/abilities";
 import { CollectionPicker, ThinkingSwitch, WebSwitch } from "./ComposerOptions";
 import { useChosenModel } from "./chosen";
 import { useCommands } from "./commands";
@@ -54,7 +55,7 @@ function paste(event: ClipboardEvent) {
 
 export function Composer() {
   const { text, files, reading } = useDraft();
-  const { id: modelId, model, provider } = useChosenModel();
+  const { id: modelId, model } = useChosenModel();
   const busy = useBusy();
   const loading = useSession((session) => session.loading);
   const [dismissed, setDismissed] = useState<string>();
@@ -72,7 +73,7 @@ export function Composer() {
   async function submit() {
     if (!ready) return;
     // The question goes to the model on show, even if the server's default has changed since.
-    if (provider?.kind !== "builtin" && !useSession.getState().settings.model)
+    if (modelId && isLanguageModel(modelId) && !useSession.getState().settings.model)
       changeSettings({ model: modelId });
     const { key } = useDraft.getState();
     setText("");

@@ -1,6 +1,10 @@
+import { useProviders } from "../api/queries";
 import { count, percent, safeUrl } from "../lib/format";
 import { href } from "../lib/route";
+import { isLanguageModel } from "../models/abilities";
+import { STATES } from "../models/states";
 import { useChosenCollections, useChosenModel } from "./chosen";
+import { openModelPicker } from "./ModelPicker";
 import { useSession } from "./session";
 import { pathTo } from "./tree";
 
@@ -22,19 +26,33 @@ export function ComposerNote() {
 }
 
 function Destination() {
-  const { provider, remote } = useChosenModel();
+  const { id, provider, remote } = useChosenModel();
+  const hasModel = useProviders().data?.providers.some(({ models }) =>
+    models.some(({ id }) => isLanguageModel(id)),
+  );
   const own = useChosenCollections().chosen.filter(({ shipped }) => !shipped);
   const models = (text: string) => (
     <a className="link" href={href("models")}>
       {text}
     </a>
   );
-  if (provider?.kind === "builtin")
-    return <>Answers only quote your documents. {models("Connect a model")}</>;
-  if (provider?.state === "unreachable") {
+  if (id && !isLanguageModel(id))
+    return (
+      <>
+        Answers only quote your documents.{" "}
+        {hasModel ? (
+          <button type="button" className="link" onClick={openModelPicker}>
+            Choose a model
+          </button>
+        ) : (
+          models("Get a model")
+        )}
+      </>
+    );
+  if (provider?.error) {
     return (
       <span className="text-danger">
-        {provider.name} is unreachable. {models("Check models")}
+        {provider.name}: {STATES[provider.state].label.toLowerCase()}. {models("Check models")}
       </span>
     );
   }

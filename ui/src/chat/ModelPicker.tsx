@@ -4,7 +4,8 @@ import { useIsOperator, useProviders } from "../api/queries";
 import { Menu, MenuChoice, MenuItem, MenuLabel, MenuSeparator } from "../components/Menu";
 import { usePreferences } from "../lib/preferences";
 import { navigate } from "../lib/route";
-import { abilities } from "../models/abilities";
+import { abilities, isLanguageModel } from "../models/abilities";
+import { STATES } from "../models/states";
 import { Whereabouts } from "../models/Whereabouts";
 import { useChosenModel } from "./chosen";
 import { changeSettings, useSession } from "./session";
@@ -12,7 +13,7 @@ import { changeSettings, useSession } from "./session";
 function choose(model: string | null) {
   changeSettings({ model });
   // Quoting is a stopgap: new chats should move to a real model as soon as there is one.
-  usePreferences.setState({ model: model?.startsWith("builtin/") ? null : model });
+  usePreferences.setState({ model: model && isLanguageModel(model) ? model : null });
 }
 
 export function openModelPicker() {
@@ -28,8 +29,7 @@ export function ModelPicker() {
   const { id, provider, model, remote } = useChosenModel();
   const remembered = useSession((session) => !session.id && !!session.settings.model);
   const gone = remembered && data && !model && (!provider || provider.state === "ready");
-  const name =
-    provider?.kind === "builtin" ? "No model" : (id?.slice(id.indexOf("/") + 1) ?? "Choose a model");
+  const name = id && !isLanguageModel(id) ? "No model" : (id?.slice(id.indexOf("/") + 1) ?? "Choose a model");
 
   useEffect(() => {
     if (gone) choose(null);
@@ -60,7 +60,7 @@ export function ModelPicker() {
               {provider.state === "ready" ? (
                 <Whereabouts provider={provider} />
               ) : (
-                <span className="badge">{provider.state}</span>
+                <span className="badge">{STATES[provider.state].label}</span>
               )}
             </MenuLabel>
             {provider.models.map((offered) => (

@@ -1,9 +1,11 @@
 /** The open conversation, and everything that can be done in it. */
+
 import { create } from "zustand";
 import { api, dataOf, type Schemas } from "../api/client";
 import { usePreferences } from "../lib/preferences";
 import { href } from "../lib/route";
 import { toast, toastError } from "../lib/toast";
+import { isLanguageModel } from "../models/abilities";
 import { noteSummary, type Summary } from "../sidebar/conversations";
 import { draftKey, draftSettings, moveDraft, openDraft, setDraftSettings } from "./draft";
 import { follow, type Live } from "./live";
@@ -124,7 +126,7 @@ async function watch(answer: Message) {
     messages: messages.with(saved.id - 1, saved),
     // As on the server, a conversation stays with the model that first answered in it.
     settings:
-      settings.model || !model || model.provider === "builtin" ? settings : { ...settings, model: model.id },
+      settings.model || !model || !isLanguageModel(model.id) ? settings : { ...settings, model: model.id },
   });
 }
 

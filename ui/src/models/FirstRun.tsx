@@ -1,15 +1,19 @@
-import { Check } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Download } from "lucide-react";
+import { useState } from "react";
 import { useProviders, useStatus } from "../api/queries";
+import { bytes } from "../lib/format";
+import { href } from "../lib/route";
 import { ProviderDialog } from "./ProviderDialog";
-import { PullForm } from "./PullForm";
+import { PullStatus } from "./PullStatus";
+import { pull, useBuiltinModels } from "./pulls";
 
-/** Leads from no model to one, and notices by itself when each step is done. */
+/** One button from no model to one. It also notices an Ollama that starts meanwhile. */
 export function FirstRun() {
-  const servers = useProviders(2000).data?.providers.filter(({ kind }) => kind === "ollama") ?? [];
-  const running = servers.find(({ state }) => state === "ready");
+  useProviders(2000);
   const { offline, operator } = useStatus() ?? {};
+  const { data } = useBuiltinModels();
   const [adding, setAdding] = useState(false);
+  const model = data?.offered.find(({ name }) => name === data.recommended);
   if (operator === false)
     return (
       <>
@@ -19,66 +23,37 @@ export function FirstRun() {
     );
   return (
     <>
-      <h1 className="text-2xl font-medium tracking-tight">Connect a model to get started</h1>
-      <ol className="card mt-3 w-full divide-y rounded-2xl text-start">
-        <Step number={1} done={!!running} title={running ? "Ollama is running" : "Install and start Ollama"}>
-          {!running && (
-            <p className="text-muted">
-              It is free, and runs models on your own computer. Get it from{" "}
-              <a
-                className="link text-ink"
-                href="https://ollama.com/download"
-                target="_blank"
-                rel="noreferrer"
-              >
-                ollama.com/download
-              </a>
-              . This page notices when it answers at {servers[0]?.base_url}.
-            </p>
-          )}
-        </Step>
-        <Step number={2} title="Download a model">
-          {running &&
-            (offline ? (
-              <p className="text-muted">
-                agent-smith runs offline, so do this in a terminal: ollama pull llama3.2
+      <h1 className="text-2xl font-medium tracking-tight">Get a model to write answers</h1>
+      {offline ? (
+        <p className="text-muted">
+          agent-smith runs offline, so it downloads nothing. Add a GGUF file from disk on the Models screen.
+        </p>
+      ) : (
+        model && (
+          <div className="card mt-3 w-full max-w-xl space-y-3 rounded-2xl p-4">
+            <PullStatus provider="builtin">
+              <p className="text-muted">{model.good_for}</p>
+              <button type="button" className="button primary" onClick={() => pull("builtin", model.source)}>
+                <Download /> Download {model.name}
+              </button>
+              <p className="text-xs text-muted">
+                {bytes(model.size)} from huggingface.co · {model.licence} · runs on this machine
               </p>
-            ) : (
-              <PullForm provider={running.name} suggest />
-            ))}
-        </Step>
-        <Step number={3} title="Ask your first question" />
-      </ol>
+            </PullStatus>
+          </div>
+        )
+      )}
       <p className="text-muted">
-        Have an OpenAI or Anthropic key, or another server?{" "}
+        <a className="link text-ink" href={href("models")}>
+          See other models
+        </a>
+        , start Ollama, or{" "}
         <button type="button" className="link text-ink" onClick={() => setAdding(true)}>
-          Add a provider
+          add a provider
         </button>
+        .
       </p>
       {adding && <ProviderDialog onClose={() => setAdding(false)} />}
     </>
-  );
-}
-
-interface StepProps {
-  number: number;
-  title: string;
-  done?: boolean;
-  children?: ReactNode;
-}
-
-function Step({ number, title, done, children }: StepProps) {
-  return (
-    <li className="flex gap-3 px-4 py-3">
-      <span
-        className={`badge size-6 justify-center p-0 ${done ? "bg-accent-soft text-accent" : children ? "bg-ink text-page" : ""}`}
-      >
-        {done ? <Check aria-label="Done" /> : number}
-      </span>
-      <div className="min-w-0 flex-1 space-y-1.5">
-        <h2 className={`leading-6 font-medium ${children ? "" : "text-muted"}`}>{title}</h2>
-        {children}
-      </div>
-    </li>
   );
 }

@@ -9,16 +9,12 @@ import { LongList } from "../components/LongList";
 import { Screen } from "../components/Screen";
 import { count } from "../lib/format";
 import { abilities } from "./abilities";
+import { BuiltinSection } from "./BuiltinSection";
 import { ProviderDialog } from "./ProviderDialog";
 import { PullForm } from "./PullForm";
+import { PullStatus } from "./PullStatus";
+import { STATES } from "./states";
 import { type Provider, Whereabouts } from "./Whereabouts";
-
-const STATES = {
-  ready: { label: "Ready", colours: "bg-accent-soft text-accent" },
-  checking: { label: "Checking…", colours: "" },
-  unreachable: { label: "Unreachable", colours: "bg-danger-soft text-danger" },
-  offline: { label: "Not used offline", colours: "" },
-};
 
 export function ModelsScreen() {
   const { data, error } = useProviders(3000);
@@ -37,12 +33,15 @@ export function ModelsScreen() {
       }
     >
       <Failure error={error} />
-      {data?.providers.map(
-        (provider) =>
-          provider.kind !== "builtin" && (
+      {data?.providers
+        .toSorted((a, b) => Number(b.kind === "builtin") - Number(a.kind === "builtin"))
+        .map((provider) =>
+          provider.kind === "builtin" ? (
+            <BuiltinSection key={provider.name} provider={provider} />
+          ) : (
             <ProviderSection key={provider.name} provider={provider} defaultModel={data.default_model} />
           ),
-      )}
+        )}
       {adding && <ProviderDialog onClose={() => setAdding(false)} />}
     </Screen>
   );
@@ -91,9 +90,15 @@ function ProviderSection({ provider, defaultModel }: { provider: Provider; defau
           )}
         </LongList>
       )}
-      {state === "ready" && !models.length && <p className="text-muted">It has no chat model yet.</p>}
+      {state === "ready" && !models.length && (
+        <p className="text-muted">
+          {kind === "ollama" ? "It has no chat model yet." : "It lists no chat model. Edit it to name one."}
+        </p>
+      )}
       {operator && state === "ready" && kind === "ollama" && !offline && (
-        <PullForm provider={name} suggest={!models.length} />
+        <PullStatus provider={name}>
+          <PullForm provider={name} suggest={!models.length} />
+        </PullStatus>
       )}
       {dialog === "edit" && <ProviderDialog provider={provider} onClose={close} />}
       {dialog === "remove" && (

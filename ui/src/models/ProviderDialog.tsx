@@ -22,6 +22,7 @@ export function ProviderDialog({ provider, onClose }: { provider?: Provider; onC
   const [choice, setChoice] = useState<keyof typeof PRESETS>("OpenAI");
   const preset = PRESETS[choice];
   const start = provider ?? preset;
+  const isServer = start.kind !== "builtin";
 
   async function save(field: Fields) {
     const name = provider?.name ?? field("name");
@@ -31,7 +32,8 @@ export function ProviderDialog({ provider, onClose }: { provider?: Provider; onC
     const entered: Schemas["ProviderChanges"] = {
       ...(!provider && { kind: preset.kind }),
       ...(field("key") && { api_key: field("key") }),
-      base_url: field("url"),
+      ...(isServer && { base_url: field("url") }),
+      model: field("model") || null,
       context_length: Number(field("context")) || null,
       allow_documents: field("documents") === "on",
     };
@@ -41,7 +43,7 @@ export function ProviderDialog({ provider, onClose }: { provider?: Provider; onC
     );
     const states = await dataOf(api.PUT("/api/providers/{name}", { params: { path: { name } }, body }));
     const error = states.providers.find((saved) => saved.name === name)?.error;
-    if (error) toast(`Saved, but it does not answer. ${error}`, { failed: true });
+    if (error) toast(`Saved, but it does not work yet. ${error}`, { failed: true });
     await mutate(states);
   }
 
@@ -61,45 +63,63 @@ export function ProviderDialog({ provider, onClose }: { provider?: Provider; onC
           </select>
         </Field>
       )}
-      <div key={choice} className="flex gap-4 max-sm:flex-col sm:*:last:flex-1">
-        {!provider && (
-          <Field label="Name">
+      {isServer && (
+        <>
+          <div key={choice} className="flex gap-4 max-sm:flex-col sm:*:last:flex-1">
+            {!provider && (
+              <Field label="Name">
+                <input
+                  name="name"
+                  size={10}
+                  defaultValue={start.name}
+                  placeholder="lab"
+                  required
+                  pattern="[A-Za-z0-9][\w.\-]*"
+                  title="Letters, digits, dots and dashes"
+                />
+              </Field>
+            )}
+            <Field label="Address">
+              <input
+                name="url"
+                type="url"
+                defaultValue={start.base_url ?? ""}
+                placeholder={
+                  start.kind === "ollama" ? "http://192.168.1.20:11434" : "http://127.0.0.1:8080/v1"
+                }
+                required
+              />
+            </Field>
+          </div>
+          <Field
+            label="API key"
+            hint={
+              provider?.has_key
+                ? "Leave it empty to keep the key. A new address needs it again."
+                : "Kept in the data folder, and never shown again."
+            }
+          >
             <input
-              name="name"
-              size={10}
-              defaultValue={start.name}
-              placeholder="lab"
-              required
-              pattern="[A-Za-z0-9][\w.\-]*"
-              title="Letters, digits, dots and dashes"
+              key={choice}
+              name="key"
+              type="password"
+              autoComplete="off"
+              required={!provider && !!preset.base_url}
+              placeholder={provider?.has_key ? "••••••••" : ""}
             />
           </Field>
-        )}
-        <Field label="Address">
-          <input
-            name="url"
-            type="url"
-            defaultValue={start.base_url ?? ""}
-            placeholder={start.kind === "ollama" ? "http://192.168.1.20:11434" : "http://127.0.0.1:8080/v1"}
-            required
-          />
-        </Field>
-      </div>
+        </>
+      )}
       <Field
-        label="API key"
-        hint={
-          provider?.has_key
-            ? "Leave it empty to keep the key. A new address needs it again."
-            : "Kept in the data folder, and never shown again."
-        }
+        label="Default model"
+        hint="Answers when none is chosen. A server that lists no models needs it."
       >
         <input
-          key={choice}
-          name="key"
-          type="password"
-          autoComplete="off"
-          required={!provider && !!preset.base_url}
-          placeholder={provider?.has_key ? "••••••••" : ""}
+          name="model"
+          autoCapitalize="none"
+          spellCheck={false}
+          placeholder="Automatic"
+          defaultValue={provider?.model ?? ""}
         />
       </Field>
       <Field
@@ -114,15 +134,17 @@ export function ProviderDialog({ provider, onClose }: { provider?: Provider; onC
           defaultValue={provider?.context_length ?? ""}
         />
       </Field>
-      <label className="flex gap-2.5">
-        <input
-          name="documents"
-          type="checkbox"
-          className="mt-0.5 size-4 shrink-0 accent-ink"
-          defaultChecked={provider?.allow_documents}
-        />
-        Let its remote models read my collections, even when I have not chosen them for a conversation
-      </label>
+      {isServer && (
+        <label className="flex gap-2.5">
+          <input
+            name="documents"
+            type="checkbox"
+            className="mt-0.5 size-4 shrink-0 accent-ink"
+            defaultChecked={provider?.allow_documents}
+          />
+          Let its remote models read my collections, even when I have not chosen them for a conversation
+        </label>
+      )}
     </FormDialog>
   );
 }

@@ -11,10 +11,9 @@ export function Whereabouts({
   provider: Provider;
   remote?: boolean;
 }) {
-  const here = provider.kind === "builtin" || provider.loopback;
   const [Icon, label, colours] = remote
     ? [Cloud, "Remote", "bg-warn-soft text-warn"]
-    : here
+    : provider.loopback
       ? [Laptop, "On this machine", "[&>svg]:text-accent"]
       : [Network, "On your network", ""];
   return (

@@ -1,39 +1,52 @@
-/** Model downloads, by provider. They go on while another screen is shown. */
-import { mutate } from "swr";
-import { create } from "zustand";
-import { api, type Schemas, serverEvents } from "../api/client";
-import { toast } from "../lib/toast";
+/** Model downloads. The server runs them, so they outlive a screen, a dialog and a reload. */
+import { useState } from "react";
+import useSWR, { mutate } from "swr";
+import { api, dataOf, type Schemas } from "../api/client";
+import { useIsOperator } from "../api/queries";
+import { toast, toastError } from "../lib/toast";
 
-type Progress = Schemas["PullProgress"];
+type Pull = Schemas["PullState"];
 
-interface Pull {
-  model: string;
-  progress?: Progress;
-  error?: unknown;
-  cancel: () => void;
-}
+const watched = new Set<string>();
 
-export const usePulls = create<Record<string, Pull | undefined>>(() => ({}));
-
-export async function pull(name: string, model: string) {
-  const controller = new AbortController();
-  const started = { model, cancel: () => controller.abort() };
-  const show = (state?: Pull) => usePulls.setState({ [name]: state });
-  show(started);
-  try {
-    const call = api.POST("/api/providers/{name}/pull", {
-      params: { path: { name } },
-      body: { model },
-      parseAs: "stream",
-      signal: controller.signal,
-    });
-    let progress: Progress | undefined;
-    for await (progress of serverEvents<Progress>(call)) show({ ...started, progress });
-    if (progress?.status !== "success") throw new Error("The download broke off. Start it again to resume.");
-    await mutate("providers");
-    toast(`${model} is ready`);
-    show();
-  } catch (error) {
-    show(controller.signal.aborted ? undefined : { ...started, error });
+async function noticed(call: Promise<{ data?: Pull[] }>) {
+  const pulls = await dataOf(call);
+  for (const { provider, model, running, error } of pulls) {
+    if (running) watched.add(provider);
+    else if (watched.delete(provider)) {
+      await Promise.all([mutate("providers"), mutate("builtin-models")]);
+      if (!error) toast(`${model} is ready`);
+      else if (!document.querySelector(`[data-pull="${provider}"]`)) toast(error, { failed: true });
+    }
   }
+  return pulls;
 }
+
+function usePulls({ poll = false } = {}) {
+  const [running, setRunning] = useState(false);
+  const { data = [] } = useSWR(useIsOperator() ? "pulls" : null, () => noticed(api.GET("/api/pulls")), {
+    refreshInterval: poll && running ? 500 : 0,
+    dedupingInterval: 400,
+  });
+  if (running !== data.some((pull) => pull.running)) setRunning(!running);
+  return data;
+}
+
+/** Follows downloads on every screen. */
+export function PullWatcher() {
+  usePulls({ poll: true });
+  return null;
+}
+
+export const usePull = (name: string) => usePulls().find(({ provider }) => provider === name);
+
+const show = (call: Promise<{ data?: Pull[] }>) => mutate("pulls", noticed(call)).catch(toastError);
+
+export const pull = (name: string, model: string) =>
+  show(api.POST("/api/providers/{name}/pull", { params: { path: { name } }, body: { model } }));
+
+export const cancelPull = (name: string) =>
+  show(api.DELETE("/api/providers/{name}/pull", { params: { path: { name } } }));
+
+export const useBuiltinModels = () =>
+  useSWR(useIsOperator() ? "builtin-models" : null, () => dataOf(api.GET("/api/builtin-models")));

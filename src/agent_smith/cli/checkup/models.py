@@ -6,8 +6,10 @@ from agent_smith.cli.checkup.finding import Finding
 from agent_smith.config import Config, ProviderConfig
 from agent_smith.errors import SmithError
 from agent_smith.providers.base import Model
+from agent_smith.providers.builtin.installed import models_folder
 from agent_smith.providers.catalogue import Catalogue
 from agent_smith.providers.openai import LOCAL_WINDOW
+from agent_smith.providers.quote import QUOTE
 from agent_smith.store import Database
 
 _PATIENCE = 15  # seconds
@@ -17,22 +19,21 @@ _SMALL_WINDOW = 4096  # tokens
 async def check_providers(config: Config, database: Database) -> list[Finding]:
     catalogue = Catalogue(config, database)
     try:
-        settings = {
-            name: s
-            for name, listing in catalogue.listings.items()
-            if (s := listing.provider.config) and s.kind != "builtin"
-        }
-        checked = await asyncio.gather(*(_check(catalogue, *provider) for provider in settings.items()))
+        servers = [name for name in catalogue.listings if name != QUOTE.provider]
+        checked = await asyncio.gather(*(_check(catalogue, name) for name in servers))
+        found = dict(zip(servers, checked, strict=True))
         default = await catalogue.default_provider(patient=False)
-        quotes = f"{default}/{catalogue.default_model(default)}" == "builtin/quote"
+        await catalogue.listings[QUOTE.provider].update(patient=True)
+        if catalogue.default_model(QUOTE.provider) != QUOTE.name:
+            found[QUOTE.provider] = await _check(catalogue, QUOTE.provider)
     finally:
         await catalogue.close()
-    found = dict(zip(settings, checked, strict=True))
     # Ollama is looked for unasked. Whoever uses something else need not run it.
     if default != "ollama" and default in found and (ollama := found["ollama"][0]).level == "fault":
         found["ollama"] = [Finding("warning", ollama.subject, ollama.text)]
-    if quotes and not config.default_provider:
-        choice = Finding("fault", "default", "No model can answer, so answers only quote your documents.")
+    if default not in found and not config.default_provider:
+        text = "No model can answer, so answers only quote your documents. Run `agent-smith models pull`."
+        choice = Finding("fault", "default", text)
     elif config.default_provider and not catalogue.may_contact(default):
         choice = Finding(
             "fault", "default", f"{default} is remote. Choose a local default_provider for offline."
@@ -42,11 +43,12 @@ async def check_providers(config: Config, database: Database) -> list[Finding]:
     return [*(finding for findings in found.values() for finding in findings), choice]
 
 
-async def _check(catalogue: Catalogue, name: str, settings: ProviderConfig) -> list[Finding]:
-    subject = f"provider {name}"
+async def _check(catalogue: Catalogue, name: str) -> list[Finding]:
+    subject, settings = f"provider {name}", catalogue.settings(name)
     if not catalogue.may_contact(name):
         return [Finding("ok", subject, "Not contacted: it is remote, and agent-smith runs offline")]
     listing = catalogue.listings[name]
+    listing.check_thoroughly()
     try:
         async with asyncio.timeout(_PATIENCE):
             await listing.update(patient=True)
@@ -65,7 +67,9 @@ async def _check(catalogue: Catalogue, name: str, settings: ProviderConfig) -> l
         )
         return [Finding("fault", subject, text)]
     names = [offered.name for offered in listing.models]
-    if model.name in names:
+    if settings.kind == "builtin":
+        state = Finding("ok", subject, f"{model.name} is installed in {models_folder()}")
+    elif model.name in names:
         state = Finding("ok", subject, f"{settings.base_url} answers, with {model.name}")
     else:  # an alias may work though it is not listed
         text = f"It does not list {model.name}. Set providers.{name}.model to one of: {', '.join(names[:8])}."

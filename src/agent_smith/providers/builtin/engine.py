@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+import signal
 import subprocess
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator
@@ -63,6 +64,7 @@ class Engine:
         # Not part of any request: one that is cancelled must not abort the load.
         self._ready: asyncio.Future[tuple[LlamaServer, asyncio.Semaphore] | None] = asyncio.Future()
         self._life = asyncio.create_task(self._live())
+        self._leave_later(at_least=60)  # it may be started some time before its first question
 
     @property
     def is_running(self) -> bool:
@@ -87,6 +89,10 @@ class Engine:
         self._stopped.set()
         await asyncio.wait([self._life])
 
+    def _leave_later(self, at_least: float) -> None:
+        if (seconds := self._config.keep_alive_seconds) >= 0:
+            self._leaving = asyncio.get_running_loop().call_later(max(seconds, at_least), self._stopped.set)
+
     @asynccontextmanager
     async def _using(self) -> AsyncIterator[tuple[LlamaServer, asyncio.Semaphore]]:
         self._users += 1
@@ -105,9 +111,8 @@ class Engine:
                 raise
         finally:
             self._users -= 1
-            if self.is_idle and (seconds := self._config.keep_alive_seconds) >= 0:
-                # The steps of one turn must not each load the model.
-                self._leaving = asyncio.get_running_loop().call_later(max(seconds, 1), self._stopped.set)
+            if self.is_idle:
+                self._leave_later(at_least=1)  # the steps of one turn must not each load the model
 
     async def _live(self) -> None:
         try:
@@ -170,6 +175,18 @@ class Engine:
             return ProviderError(
                 f"{name} needs about {needed} of memory, and {free} is free. {smaller}",
                 code="model_too_large",
+            )
+        if any("libgomp" in line for line in self._last_errors) and status == 1:
+            return ProviderError(
+                "The built-in engine needs the OpenMP library. Install the package libgomp1 "
+                "(Debian, Ubuntu) or libgomp (Fedora), and ask again.",
+                code="model_not_loaded",
+            )
+        if status == -signal.SIGILL:
+            return ProviderError(
+                "The built-in engine needs a processor with AVX2. Use Ollama, or build the engine for this "
+                "one: pip install --force-reinstall --no-binary xllamacpp xllamacpp",
+                code="model_not_loaded",
             )
         cause = next((line for line in self._last_errors if "error" in line.lower()), "")[-300:]
         said = f" ({cause.strip() or f'exit status {status}'})"

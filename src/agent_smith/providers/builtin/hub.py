@@ -39,7 +39,7 @@ class HubFile:
                     hf_raise_for_status(response)
                     if response.status_code != httpx2.codes.PARTIAL_CONTENT:
                         file.truncate(file.seek(0))
-                    for piece in response.iter_bytes():
+                    for piece in response.iter_bytes(1 << 18):
                         file.write(piece)
                         report(file.tell())
         digest = hashlib.sha256() if len(self.digest) == 64 else hashlib.sha1(b"blob %d\0" % self.size)

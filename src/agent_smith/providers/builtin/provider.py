@@ -8,9 +8,10 @@ import psutil
 
 from agent_smith.config import ProviderConfig
 from agent_smith.errors import NotFoundError
-from agent_smith.providers.base import DEFAULT_WINDOW, Model, ModelEvent, Prompt, Provider
+from agent_smith.providers.base import DEFAULT_WINDOW, Model, ModelEvent, Prompt, Provider, PullProgress
 from agent_smith.providers.builtin.engine import Engine
 from agent_smith.providers.builtin.installed import InstalledModel, installed_models
+from agent_smith.providers.builtin.pull_worker import pull_in_child
 from agent_smith.providers.builtin.recommended import RECOMMENDED
 from agent_smith.providers.builtin.templates import takes_tools, thinks
 from agent_smith.providers.quote import QUOTE
@@ -41,6 +42,12 @@ class BuiltinModels(Provider):
 
     async def count_tokens(self, prompt: Prompt) -> int:
         return await (await self._engine(prompt.model)).count_tokens(prompt)
+
+    def pull(self, model: str, *, offline: bool) -> AsyncGenerator[PullProgress, None]:
+        return pull_in_child(model, offline=offline)
+
+    async def load(self, model: Model) -> None:
+        await self._engine(model)
 
     async def unload(self, name: str) -> None:
         if engine := self._engines.pop(name, None):

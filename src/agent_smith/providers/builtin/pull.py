@@ -125,7 +125,7 @@ class PullPlan:
         status = "copying" if isinstance(self.files[0], LocalFile) else "downloading"
 
         def grown(size: int) -> None:
-            report(PullProgress(status, before + size, total))
+            report(PullProgress(status, before + size, total, self.licence))
 
         for file in self.files:
             file.fetch(folder / _plain_name(PurePosixPath(file.path).name), grown)
@@ -134,7 +134,7 @@ class PullPlan:
 
     def _convert(self, weights: Path, ready: Path, report: Callable[[PullProgress], None]) -> None:
         def converted(done: int, total: int) -> None:
-            report(PullProgress("converting", self.size * done // total, self.size))
+            report(PullProgress("converting", self.size * done // total, self.size, self.licence))
 
         ready.mkdir()
         try:

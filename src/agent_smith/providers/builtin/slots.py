@@ -12,28 +12,32 @@ from agent_smith.messages import Message, ToolCall, ToolResult
 from agent_smith.providers.base import Prompt
 
 SLOTS = 6
-_SOON_READ_AGAIN = 120  # characters
 
 
 @dataclass(frozen=True, slots=True)
 class _Held:
-    opening: object = None  # what the template writes before the messages
-    history: str = ""  # up to the last question, whose evidence the next turn leaves out
-    text: str = ""
+    opening: str = ""  # the system prompt and the tools
+    history: str = ""
+    turn: str = ""  # from the last question on
+    evidence: int = 0  # characters of the turn, which the next one leaves out
 
     @classmethod
     def of(cls, prompt: Prompt) -> "_Held":
         texts = [_text(message) for message in prompt.messages]
         asked = max((n for n, message in enumerate(prompt.messages) if message.role == "user"), default=0)
-        return cls((prompt.system, prompt.tools), "".join(texts[:asked]), "".join(texts))
+        evidence = sum(len(source.text) for source in prompt.sources)
+        return cls(f"{prompt.system}{prompt.tools}", "".join(texts[:asked]), "".join(texts[asked:]), evidence)
 
     def worth_to(self, new: "_Held") -> int:
-        """How much of this `new` can use; -1 when that would cost another conversation its cache."""
+        """How much of this `new` can use; -1 when another conversation would lose more than that."""
         if self.opening != new.opening:
             return -1
-        shared = len(commonprefix([self.text, new.text]))  # noqa: RUF071
-        goes_on = shared >= len(self.history) > 0
-        return shared if goes_on or len(self.text) - shared <= max(shared, _SOON_READ_AGAIN) else -1
+        shared = len(commonprefix([self.history + self.turn, new.history + new.turn]))  # noqa: RUF071
+        if self.history:
+            free = 2 * shared >= len(self.history)  # the same conversation, or an edit of it
+        else:
+            free = len(self.turn) - self.evidence - shared <= len(self.opening) + shared
+        return shared if free else -1
 
 
 class Slots:

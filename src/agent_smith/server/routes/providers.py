@@ -1,32 +1,36 @@
-"""The page's Models screen: each provider's state, its settings, and pulling an Ollama model."""
+"""The page's Models screen: each provider's state, and its settings."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+import re
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from agent_smith.app import App
 from agent_smith.config.addresses import host_of, is_loopback
 from agent_smith.config.schema import ProviderKind
-from agent_smith.errors import InvalidRequestError
-from agent_smith.providers.base import Model, PullProgress
-from agent_smith.providers.ollama import Ollama
+from agent_smith.providers.base import Model
 from agent_smith.server.context import CurrentApp
-from agent_smith.server.sse import EventStream, frame
 
 router = APIRouter(prefix="/api/providers")
+
+Readiness = Literal["ready", "checking", "unreachable", "unauthorized", "failing", "offline"]
+_FAILURES: dict[str, Readiness] = {
+    "provider_unreachable": "unreachable",
+    "provider_unauthorized": "unauthorized",
+}
+_WHERE_TO_SET_IT = re.compile(r" \(on the Models screen[^)]*\)")  # which is where this is read
 
 
 @dataclass(frozen=True, slots=True)
 class ProviderState:
     name: str
     kind: ProviderKind
-    state: Literal["ready", "checking", "unreachable", "offline"]
+    state: Readiness
     error: str | None
     models: list[Model]
+    model: str | None = None  # the default that its settings name
     base_url: str | None = None
     remote: bool = False
     loopback: bool = True
@@ -56,13 +60,11 @@ class ProviderChanges(BaseModel):
     allow_documents: bool | None = None
 
 
-class Pull(BaseModel):
-    model: Annotated[str, Field(min_length=1, max_length=300)]
-
-
 @router.get("")
 async def provider_states(app: CurrentApp) -> ProviderStates:
     catalogue = app.catalogue
+    for listing in catalogue.listings.values():
+        listing.check_thoroughly()
     await catalogue.models()
     default = await catalogue.default_provider(patient=False)
     model = catalogue.default_model(default)
@@ -84,40 +86,21 @@ async def remove_provider(name: str, app: CurrentApp) -> ProviderStates:
     return await provider_states(app)
 
 
-@router.post("/{name}/pull", response_class=EventStream, responses={200: {"model": PullProgress}})
-async def pull_model(name: str, pull: Pull, app: CurrentApp) -> EventStream:
-    provider = app.catalogue.provider(name)
-    if not isinstance(provider, Ollama):
-        raise InvalidRequestError(f"{name} is not an Ollama server, so it cannot pull models.")
-    listing = app.catalogue.listings[name]
-    if app.config.offline:
-        raise InvalidRequestError("agent-smith runs offline, so it downloads nothing.", code="offline")
-
-    async def frames() -> AsyncGenerator[bytes, None]:
-        async with aclosing(provider.pull(pull.model.strip())) as steps:
-            async for step in steps:
-                listing.expire()
-                yield frame(step)
-
-    return EventStream(frames())
-
-
 def _state(app: App, name: str) -> ProviderState:
     catalogue = app.catalogue
-    listing, models = catalogue.listings[name], catalogue.offered(name)
-    config = listing.provider.config
-    assert config
-    state: Literal["ready", "checking", "unreachable", "offline"]
+    listing, models, config = catalogue.listings[name], catalogue.offered(name), catalogue.settings(name)
+    state: Readiness = "ready" if listing.checked else "checking"
     if not catalogue.may_contact(name):
         state = "offline"
-    else:
-        state = "unreachable" if listing.error else "ready" if listing.checked else "checking"
+    elif listing.error:
+        state = _FAILURES.get(listing.error.code, "failing")
     return ProviderState(
         name=name,
         kind=config.kind,
         state=state,
-        error=str(listing.error) if listing.error else None,
+        error=_WHERE_TO_SET_IT.sub("", str(listing.error)) if listing.error else None,
         models=models,
+        model=config.model,
         base_url=config.base_url,
         remote=config.is_remote,
         loopback=is_loopback(host_of(config.base_url)),
