@@ -5,7 +5,7 @@ import json
 import aiohttp
 import pytest
 
-from agent_smith.config.schema import DEFAULT_URLS
+from agent_smith.config.schema import DEFAULT_URLS, ProviderConfig
 from tests.support.loopback import closed_port_url, eventually
 from tests.support.product import RunningServer
 
@@ -82,7 +82,7 @@ def test_a_key_in_the_environment_sends_nothing_until_it_is_chosen(
     serve_with_only, openai_server, monkeypatch
 ):
     monkeypatch.setitem(DEFAULT_URLS, "openai", openai_server.base_url)
-    monkeypatch.setattr("agent_smith.config.schema.is_private", lambda host: False)
+    monkeypatch.setattr(ProviderConfig, "is_remote", property(lambda self: self.kind == "openai"))
     monkeypatch.setenv("OPENAI_API_KEY", "sk-meant-for-another-program")
     server = serve_with_only()
     answer = server.ask("hello")

@@ -135,6 +135,24 @@ def test_conversations_that_take_turns_keep_their_caches(serve):
             server.ask(f"A question on the side, number {number}", model=MODEL)
 
 
+def test_a_long_question_is_cut_by_the_engines_own_count(serve):
+    answer = serve().ask("word " * 1620, model=MODEL)  # far more tokens here than any estimate
+    assert [notice["code"] for notice in answer["notices"]] == ["message_cut"]
+    assert 8192 * 0.6 < answer["usage"]["prompt_tokens"] < 8192 * 0.85
+
+
+def test_a_draft_is_read_ahead(serve, monkeypatch):
+    read = []
+    monkeypatch.setattr("agent_smith.providers.openai._usage", read.append)
+    server, draft = serve(), "What is the capital of France, and why? " * 4
+    server.http.post(
+        "/api/prepare", json={"parts": [{"type": "text", "text": draft}], "settings": {"model": MODEL}}
+    )
+    eventually(lambda: read)
+    server.ask(draft, model=MODEL)
+    assert read[1]["prompt_tokens"] - read[1]["prompt_tokens_details"]["cached_tokens"] < 5
+
+
 def test_json_follows_its_schema(serve):
     schema = {"type": "object", "properties": {"size": {"enum": ["s", "m"]}}, "required": ["size"]}
     wanted = {"type": "json_schema", "json_schema": {"name": "shirt", "schema": schema}}

@@ -99,6 +99,7 @@ class Loop:
 
     async def _chat(self) -> AsyncGenerator[ModelEvent, None]:
         """The first round. A prompt that the server finds too long is fitted more tightly."""
+        await self._fit_exactly()
         squeezes, began = iter(_SQUEEZES), False
         while True:
             try:
@@ -119,6 +120,13 @@ class Loop:
                     if (squeeze := next(squeezes, None)) is None:
                         raise too_long(self.prompt.model, "The request") from error
                     self.prompt, self._fitting = self._layout.prompt(squeeze)
+
+    async def _fit_exactly(self) -> None:
+        """Where an estimate cut the question or left no room to answer, the provider's own count decides."""
+        window, estimate = self.prompt.model.window, _estimate(self.prompt)
+        exact = await self._provider.count_tokens(self.prompt) if estimate > window // 8 else None
+        if exact and (exact > window * 7 // 8 or any(one.code == "message_cut" for one in self._fitting)):
+            self.prompt, self._fitting = self._layout.prompt(exact / estimate)
 
     def _count(self, done: Done, spoken: int, start: float, first: float) -> None:
         usage = done.usage or Usage(_estimate(self.prompt), tokens_in("".join(self.text[spoken:])))

@@ -55,6 +55,7 @@ class Planner:
         record.model = model.id
         request = replace(request, messages=without_commands(request.messages))
         _refuse_what_the_model_cannot_take(request, model)
+        await provider.load(model)  # while the evidence is gathered
         scope = self._scope(request, provider, model, record)
         offer, notices = await self._offer(request, model, scope)
         # A program's request passes through, unless it asks for evidence.

@@ -11,10 +11,8 @@ from agent_smith.agent.events import TurnRequest
 from agent_smith.agent.plan import Planner
 from agent_smith.agent.prompt.wording import LIKELY_START
 from agent_smith.agent.record import TurnRecord
-from agent_smith.config.addresses import host_of, is_loopback
 from agent_smith.errors import SmithError
 from agent_smith.messages import Message
-from agent_smith.providers.ollama import Ollama
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +34,7 @@ class ReadAhead:
         self.cancel()
         opening = next((message.text for message in request.messages if message.role == "user"), "")
         key, now = hash((request.profile, opening)), monotonic()
-        # Conversations that take turns evict each other from the model's one cache.
+        # Conversations that take turns evict each other from a model that has one cache.
         if now - self._seen.get(key, -_INTERLEAVED) < _INTERLEAVED and key != next(reversed(self._seen), key):
             self._paused_until = now + _INTERLEAVED
         self._seen.pop(key, None)
@@ -56,11 +54,7 @@ class ReadAhead:
 
     def start(self, request: TurnRequest) -> None:
         self.cancel()
-        if (
-            self._planner.config.agent.read_ahead
-            and not self._answering
-            and monotonic() >= self._paused_until
-        ):
+        if self._planner.config.agent.read_ahead and not self._answering:
             self._task = asyncio.create_task(self._read(request))
 
     def cancel(self) -> None:
@@ -84,8 +78,8 @@ class ReadAhead:
         try:
             name = catalogue.split(request.model or "")[0] or await catalogue.default_provider()
             provider = catalogue.provider(name)
-            # Another kind of server on loopback may be a gateway to a paid model.
-            if not (isinstance(provider, Ollama) and is_loopback(host_of(provider.config.base_url))):
+            taking_turns = monotonic() < self._paused_until and not provider.keeps_several_caches
+            if taking_turns or not provider.may_read_ahead:
                 return
             plan = await self._planner.plan(request, TurnRecord(), draft=True)
             if plan.layout.model.remote or plan.provider is not provider:

@@ -16,7 +16,7 @@ from agent_smith.providers.base import PullProgress
 async def pull_in_child(source: str, *, offline: bool) -> AsyncGenerator[PullProgress, None]:
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", __name__, json.dumps([source, offline])),
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,  # not the terminal
         stdout=subprocess.PIPE,
     )
     assert process.stdout

@@ -26,7 +26,9 @@ class _Held:
         texts = [_text(message) for message in prompt.messages]
         asked = max((n for n, message in enumerate(prompt.messages) if message.role == "user"), default=0)
         evidence = sum(len(source.text) for source in prompt.sources)
-        return cls(f"{prompt.system}{prompt.tools}", "".join(texts[:asked]), "".join(texts[asked:]), evidence)
+        return cls(
+            f"{prompt.system}{prompt.tools or ''}", "".join(texts[:asked]), "".join(texts[asked:]), evidence
+        )
 
     def worth_to(self, new: "_Held") -> int:
         """How much of this `new` can use; -1 when another conversation would lose more than that."""
@@ -35,6 +37,8 @@ class _Held:
         shared = len(commonprefix([self.history + self.turn, new.history + new.turn]))  # noqa: RUF071
         if self.history:
             free = 2 * shared >= len(self.history)  # the same conversation, or an edit of it
+        elif not self.opening:
+            free = True  # a side step, which nothing follows
         else:
             free = len(self.turn) - self.evidence - shared <= len(self.opening) + shared
         return shared if free else -1
