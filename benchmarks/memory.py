@@ -45,7 +45,7 @@ def ranking(memories, embedder, folder):
     scores = []
     for query in read_lines(folder / "queries.jsonl"):
         right = judged[query["_id"]]
-        hits = memories.search(query["profile"], read_question(query["text"], ()), k=10).hits
+        hits = memories.search(query["profile"], read_question(query["text"], (), embedder), k=10).hits
         found = sum(gain for gain, hit in zip(gains, hits, strict=False) if names[hit.id] in right)
         scores.append(found / sum(gains[: len(right)]))
     print(f"nDCG@10 {statistics.mean(scores):.3f} over {len(scores)} questions")
@@ -62,7 +62,7 @@ def decisions(memories, embedder):
     ]
 
     def recall(question):
-        return memories.recall("p", read_question(question, ()), local=False)
+        return memories.recall("p", read_question(question, (), embedder), local=False)
 
     def ids(sources):
         return [source.id for source in sources]
@@ -94,7 +94,7 @@ def speed(memories, embedder, folder):
     questions = [row["text"] for row in read_lines(folder / "queries.jsonl")][:200]
 
     def recall(question):
-        memories.recall("p", read_question(question, ()), local=True)
+        memories.recall("p", read_question(question, (), embedder), local=True)
 
     def milliseconds(step, before=lambda: None):
         times = []

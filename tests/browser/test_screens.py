@@ -88,6 +88,15 @@ def test_indexing_is_paused_and_resumed(serve, visit, ollama):
     eventually(lambda: server.http.get("/api/collections").json()["collections"][0]["embedded"])
 
 
+def test_a_correction_of_a_follow_up_is_saved_with_its_subject(page, ollama):
+    ollama.script("Ten.", "You are now in insert mode.")
+    ask(page, "How many days of sick leave do employees get?")
+    button(ask(page, "And what about contractors?"), "This was wrong").click()
+    submit(page, "Save", {"The right answer": "None"})
+    page.get_by_role("link", name="Memory").click()
+    expect(page.get_by_text("sick leave do employees get? And what about contractors?")).to_be_visible()
+
+
 def test_remember_and_correct_from_a_message_reach_later_answers(page, ollama):
     ollama.script("The capital is Sydney.")
     answer = ask(page, "What is the capital of Australia?")

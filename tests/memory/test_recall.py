@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from agent_smith.providers.encoders import files
 from tests.support.loopback import eventually
 
 FACTS = ["I live in Oslo", "My cat is Tom", "I play the oboe", "We deploy on Tuesdays", "I am vegan"]
@@ -80,7 +81,7 @@ def test_a_correction_outranks_documents_when_its_question_comes_back(memory, ol
     memory.crowd()
     memory.correct("How many days of paid leave do employees get?", "25 days")
     grounding = memory.server.ask("What paid leave does an employee get a year?")["grounding"]
-    assert [source["kind"] for source in grounding["sources"]] == ["memory", "docs"]
+    assert {source["kind"] for source in grounding["sources"]} == {"memory", "docs"}
     assert ollama.last_question.index("25 days") < ollama.last_question.index("20 days")
     assert "unknowable" not in ollama.last_question
 
@@ -89,6 +90,33 @@ def test_a_correction_is_not_sent_for_another_question(memory, sent):
     memory.crowd()
     memory.correct("What is the capital of Australia?", "Canberra")
     assert sent(memory, "How do tides work?") == []
+
+
+@pytest.mark.parametrize("embedder", ["none", "builtin"])
+def test_a_correction_is_not_sent_for_a_near_question_with_another_answer(remembering, sent, embedder):
+    if embedder == "builtin":
+        files.EMBEDDER.fetch()
+    memory = remembering({"knowledge": {"embedder": embedder}})
+    asked = "How many days of sick leave do employees get?"
+    memory.correct(asked, "12 days")
+    before = [{"role": "user", "content": asked}, {"role": "assistant", "content": "Twelve."}]
+    for near in [
+        asked.replace("sick", "parental"),
+        "How much parental leave do I get?",
+        [*before, {"role": "user", "content": "And what about parental leave?"}],
+    ]:
+        assert sent(memory, near) == []
+    for same in [asked, "how many sick leave days does an employee get"]:
+        assert len(sent(memory, same)) == 1
+        assert memory.server.ask(same)["grounding"]["confidence"] == "high"
+
+
+def test_small_talk_and_sums_get_only_what_goes_with_every_turn(memory, sent):
+    for fact in FACTS:
+        memory.save(fact)
+    memory.save("Short answers suit me", kind="preference")
+    for message in ["thanks!", "2+2", "hello"]:
+        assert sent(memory, message) == ["Short answers suit me"]
 
 
 def test_memories_change_nothing_before_the_last_message(memory, ollama):

@@ -12,7 +12,7 @@ from agent_smith.agent.prompt.wording import today
 from agent_smith.agent.read_ahead import ReadAhead
 from agent_smith.agent.record import TurnRecord
 from agent_smith.agent.turn_log import TurnLog
-from agent_smith.memory.commands import is_command
+from agent_smith.memory.commands import is_command, run_command
 from agent_smith.memory.memories import Memories
 from agent_smith.messages import Attachment, Text
 from agent_smith.metrics import TurnMetrics
@@ -100,7 +100,7 @@ class Agent:
         if last is None or last.role != "user" or not is_command(last.text):
             return None
         return await asyncio.to_thread(
-            self._memories.command, request.profile, last.text, request.messages[:-1]
+            run_command, self._memories, request.profile, last.text, request.messages[:-1]
         )
 
     async def _check(

@@ -1,115 +1,137 @@
-"""From a ranking to decisions: what a turn gets, how sure that is, and what a new memory may replace."""
+"""Decides which memories a turn gets, how sure that is, and what a new memory may replace."""
 
-import re
 from itertools import combinations, takewhile
 
-from agent_smith.knowledge.search.results import Results
-from agent_smith.memory.ranking import MemoryRanking, shared_terms
-from agent_smith.memory.records import Memory, Recall
-from agent_smith.messages import Confidence, Source
-from agent_smith.text.terms import terms
+import numpy as np
 
+from agent_smith.knowledge.search.results import Results
+from agent_smith.memory.index import MemoryIndex
+from agent_smith.memory.matching import Match, covered
+from agent_smith.memory.records import Memory, Recall, with_subject
+from agent_smith.memory.weights import holds, score
+from agent_smith.messages import Confidence, Source
+from agent_smith.providers.embedders.base import Embedder
+from agent_smith.question.reading import Question
+
+# Limits on the room that memories take in a prompt.
 _FEW, _FEW_CHARACTERS = 12, 1200  # a local model gets so many memories whatever it is asked
 _MOST_RELEVANT = 6
 _MOST_CORRECTIONS = 2
-_MOST_SIMILAR = 3
 _MOST_SENT = 40
-
-# On the scale of closeness and likeness. They lean towards showing a memory: it costs one line of the prompt.
-_RELEVANT = 0.3
-_RESEMBLES = 0.35
-_SAME_QUESTION = 0.42
-_MAY_ANSWER = 0.53
-_ANSWERS = 0.65
-
-_NAME = re.compile(r"(?<=\w )(?:[A-Z]\w+|\d+)")
-_PERSONAL = re.compile(r"(?i)\b(?:my|our|mine|ours)\b|(?<!how )\b(?:do|did|am|are|was|were|have) (?:i|we)\b")
-_ASKS_FOR_ALL = re.compile(
-    r"(?:\b(?:know|remember|saved|stored|tell me|told you|learned)\b.{0,20}\b(?:about|of|on) (?:me|myself)"
-    r"|\bwho am i|\bwhat do you remember|\b(?:my|your) memories|\b(?:sabes?|recuerdas) (?:de|sobre) m[ií]m?"
-    r"|\b(?:de|sur) moi|\büber mich|\bsai di me|обо мне)(?: so far| now)?(?:\s*[.?!]|\W*$)"
-    r"|(?:关于|了解)我(?![们的国])|私について",
-    re.I,
-)
+_MOST_SIMILAR = 3
 
 
-class Choice(MemoryRanking):
+class MemorySearch:
+    def __init__(self, index: MemoryIndex, embedder: Embedder | None, question: Question, k: int = 0) -> None:
+        self._index = index
+        self._question = question
+        # A follow-up is read twice: by itself, and after the question that began its subject.
+        texts = dict.fromkeys([question.text, with_subject(question)])
+        self._readings = [Match(index, embedder, text) for text in texts]
+        keys = list({key: None for reading in self._readings for key in reading.candidates(k)})
+        scores = np.mean([reading.scores(keys) for reading in self._readings], axis=0)
+        self._scores: dict[int, float] = dict(zip(keys, scores.tolist(), strict=True))
+        self._ranked = sorted(keys, key=lambda key: (-self._scores[key], index.age(key)))
+        self._corrections = self._find_corrections()
+
     def recall(self, *, local: bool) -> Recall:
-        index = self.index
-        corrections = self._corrections()
-        relevant = [at for at in self.best(_MOST_RELEVANT) if self._is_relevant(at)]
-        pinned = [at for at in index.standing if index.memories[at].pinned]
+        index, wants = self._index, self._question.wants
+        small_talk = wants == "nothing"
+        corrections = self._corrections  # "What is 7 times 8?" may have one
+        relevant = [] if small_talk else [key for key in self._ranked[:_MOST_RELEVANT] if self._bears(key)]
+        pinned = [key for key in index.standing if index.memories[key].pinned]
         # Neither the pinned nor the relevant may crowd the others out.
         chosen = [*corrections, *relevant[:2], *pinned, *relevant[2:], *index.standing]
-        few = len(index.memories) <= _FEW and sum(len(m.statement) for m in index.memories) <= _FEW_CHARACTERS
-        if (local and few) or _ASKS_FOR_ALL.search(self.question.text):
-            chosen += sorted(range(len(index.memories)), key=index.precedence)
+        if wants == "profile":
+            chosen += sorted(index.memories, key=index.precedence)
+        elif local and not small_talk and self._are_few():
+            # A small model would give the answer of another question's correction.
+            chosen += sorted(
+                (key for key in index.memories if not index.memories[key].question), key=index.precedence
+            )
         chosen = list(dict.fromkeys(chosen))[:_MOST_SENT]
-        ages = self._ages(chosen)
-        sources = [self._source(at, ages.get(at, "")) for at in chosen]
+        newest_first = sorted(chosen, key=index.age)
+        ages = self._ages(newest_first)
+        sources = [self._source(key, ages.get(key, "")) for key in chosen]
         return Recall(
             corrections=sources[: len(corrections)],
             memories=sources[len(corrections) :],
-            confidence=self._confidence(corrections),
-            newest_first=[index.memories[at].id for at in sorted(chosen, reverse=True)],
+            confidence=self._confidence(relevant),
+            relevant=bool(corrections or relevant) or wants == "profile",
+            newest_first=[index.memories[key].id for key in newest_first],
         )
 
     def results(self, k: int) -> Results:
-        best = self.best(k)
-        relevant = len(list(takewhile(lambda at: self._is_relevant(at), best)))
-        confidence = self._confidence(self._corrections())
-        return Results([self._source(at) for at in best], relevant, confidence, own=True)
+        best = self._ranked[:k]
+        if len(best) < k:  # then come those that match nothing
+            best += sorted(self._index.memories.keys() - set(best), key=self._index.age)[: k - len(best)]
+        relevant = list(takewhile(self._bears, best))
+        return Results(
+            [self._source(key) for key in best], len(relevant), self._confidence(relevant), own=True
+        )
 
-    def resembling(self, memory: Memory) -> list[Memory]:
-        """The others that say something about the same thing, closest first."""
-        close = [at for at in self.best(_MOST_RELEVANT) if self.likeness(at) >= _RESEMBLES]
-        found = [self.index.memories[at] for at in sorted(close, key=self.likeness, reverse=True)]
-        return [other for other in found if other.id != memory.id][:_MOST_SIMILAR]
+    def _are_few(self) -> bool:
+        memories = self._index.memories.values()
+        return len(memories) <= _FEW and sum(len(memory.statement) for memory in memories) <= _FEW_CHARACTERS
 
-    def _is_relevant(self, at: int) -> bool:
-        return bool(self.closeness_in_context[at] >= _RELEVANT)
+    def _bears(self, key: int) -> bool:
+        if self._index.memories[key].question:
+            return key in self._corrections
+        return any(holds("bears on", reading.features(key)) for reading in self._readings)
 
-    def _source(self, at: int, age: str = "") -> Source:
-        return self.index.memories[at].as_source(round(float(self.scores[at]), 4), age)
-
-    def _corrections(self) -> list[int]:
+    def _find_corrections(self) -> list[int]:
         """Those whose question this is. The newest comes first: it corrects the others."""
-        asked, memories = self.question.text, self.index.memories
-        likeness = {
-            at: self.likeness(at)
-            for at in self.index.corrections
-            if self.closeness[at] >= _RELEVANT
-            # The capital of Canada is not the capital of Australia, however alike the questions are.
-            and not (_names_more(asked, memories[at].topic) and _names_more(memories[at].topic, asked))
-        }
-        least = max(_SAME_QUESTION, max(likeness.values(), default=0) - 0.1)
-        return sorted((at for at in likeness if likeness[at] >= least), reverse=True)[:_MOST_CORRECTIONS]
-
-    def _confidence(self, corrections: list[int]) -> Confidence:
-        """High keeps the question off the web, so a memory that only shares its topic must not reach it."""
-        question, at = self.question, int(self.closeness.argmax())
-        if _ASKS_FOR_ALL.search(question.text) or any(self.likeness(c) >= _ANSWERS for c in corrections):
-            return "high"
-        personal = _PERSONAL.search(question.text)
-        sureness = min(self.closeness[at], self.likeness(at))
-        # "We use Laravel" answers neither "What is Laravel?" nor "Do we use Laravel Horizon?".
-        too_general = len(set(question.words)) < 2 and not personal
-        if too_general or _names_more(question.text, self.index.memories[at].statement):
-            sureness = 0
-        if sureness >= (_MAY_ANSWER if personal else _ANSWERS):
-            return "high"
-        may_answer = sureness >= _MAY_ANSWER or corrections or (personal and self._is_relevant(at))
-        return "medium" if may_answer else "low"
-
-    def _ages(self, chosen: list[int]) -> dict[int, str]:
-        """Says "older" and "newer" of memories about the same thing, as small models misread dates."""
-        said = {at: set(terms(self.index.memories[at].topic)) for at in chosen}
-        pairs = [
-            (a, b) for a, b in combinations(sorted(chosen), 2) if shared_terms(said[a], said[b]) >= _RELEVANT
+        memories, whole = self._index.memories, self._readings[-1]
+        found = [
+            key
+            for key in self._ranked[:_MOST_RELEVANT]
+            if memories[key].question
+            and holds("same question", whole.difference_features(key))
+            # "And parental leave?" holds the whole of the question before it, yet asks another.
+            and (len(self._readings) == 1 or covered(self._question.text, memories[key].topic) == 1)
         ]
-        return {newer: "newer" for _, newer in pairs} | {older: "older" for older, _ in pairs}
+        return sorted(found, key=self._index.age)[:_MOST_CORRECTIONS]
+
+    def _confidence(self, relevant: list[int]) -> Confidence:
+        """That memory holds the answer. A memory that only shares the question's topic is not `high`."""
+        whole, personal = self._readings[-1], self._question.personal
+        if (
+            self._question.wants == "profile"
+            or any(
+                holds("surely the same question", whole.difference_features(key)) for key in self._corrections
+            )
+            or any(
+                holds("answers", whole.features(key) | {"personal": float(personal)})
+                for key in relevant
+                if key not in self._corrections
+            )
+        ):
+            return "high"
+        return "medium" if self._corrections or (personal and relevant) else "low"
+
+    def _source(self, key: int, age: str = "") -> Source:
+        """Its score is its share of the odds of the best."""
+        best = self._scores[self._ranked[0]] if self._ranked else 0
+        share = float(np.exp(self._scores.get(key, -np.inf) - best))
+        return self._index.memories[key].as_source(round(share, 4), age)
+
+    def _ages(self, newest_first: list[int]) -> dict[int, str]:
+        """Says "older" and "newer" of memories about the same thing, as small models misread dates."""
+        pairs = [
+            (newer, older)
+            for newer, older in combinations(newest_first, 2)
+            if holds("replaces", self._readings[0].pair_features(newer, older))
+        ]
+        return {newer: "newer" for newer, _ in pairs} | {older: "older" for _, older in pairs}
 
 
-def _names_more(text: str, other: str) -> bool:
-    """Whether the text has a name or a number that the other lacks."""
-    return any(name[:5].casefold() not in other.casefold() for name in _NAME.findall(text))
+def resembling(index: MemoryIndex, embedder: Embedder | None, memory: Memory) -> list[Memory]:
+    """The others that say something about the same thing, closest first."""
+    own = index.entries[memory.id].key if memory.id in index.entries else None
+    if own is None or own not in index.memories:
+        return []
+    match = Match(index, embedder, memory.topic)
+    others = [key for key in match.candidates() if key != own]
+    scores = {key: score("replaces", match.pair_features(own, key)) for key in others}
+    close = sorted((key for key in others if scores[key] > 0), key=lambda key: (-scores[key], index.age(key)))
+    return [index.memories[key] for key in close[:_MOST_SIMILAR]]

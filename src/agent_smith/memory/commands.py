@@ -3,14 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from difflib import get_close_matches
 
 from agent_smith.errors import InvalidRequestError
+from agent_smith.memory.memories import Memories
 from agent_smith.memory.records import Kind, Memory, NewMemory
 from agent_smith.messages import Message
-
-if TYPE_CHECKING:
-    from agent_smith.memory.memories import Memories
 
 _MOST_LISTED = 50
 _KINDS: dict[str, Kind] = {
@@ -20,18 +18,17 @@ _KINDS: dict[str, Kind] = {
     "decision": "decision",
     "correction": "correction",
 }
-_PREFERENCE = re.compile(
-    r"(?:please )?(?:always|never|do not|don['’]t|answer|reply|respond|call me|from now on"
-    r"|keep (?:your )?(?:answers|replies)|(?:i )?prefer|i['’]d rather"
-    r"|sempre|siempre|nunca|prefiro|prefiero|je préfère)\b",
-    re.I,
+# A command that was not taken as one would go on to the model, and perhaps to the web, with its private text.
+# So the slash may be the wrong one, and punctuation may follow the name. A path such as /restore/db is none.
+_TYPED = re.compile(
+    r"\s*[/\\／] ?([a-z]+)(?:\s*[:：,，;=]|[.!?]*(?:\s+[-–—])?(?=\s|$)|(?=[^\x00-\x7f])|(?=[\"']))", re.I
 )
-_DECISION = re.compile(r"(?:we|i)(?: have|['’]ve)? (?:decided|chose|agreed|settled on)\b", re.I)
+_OFTEN_MISSPELT = ("/remember", "/correct")
 
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    memories: "Memories"
+    memories: Memories
     profile: str
     argument: str
     history: Sequence[Message]
@@ -45,24 +42,30 @@ class Command:
 
 
 def is_command(text: str) -> bool:
-    return "".join(text.split(maxsplit=1)[:1]).lower() in COMMANDS
+    return _parse(text) is not None
 
 
-def run_command(memories: "Memories", profile: str, text: str, history: Sequence[Message]) -> str | None:
-    if not is_command(text):
+def run_command(memories: Memories, profile: str, text: str, history: Sequence[Message]) -> str | None:
+    """Carries out `/remember` or one of its kin and returns the reply; None for any other text."""
+    if not (parsed := _parse(text)):
         return None
-    name, *rest = text.split(maxsplit=1)
-    command, argument = COMMANDS[name.lower()], "".join(rest).strip()
+    typed, name, argument = parsed
+    if typed != name:
+        return f"There is no {typed}, so nothing was saved. Did you mean `{name}`?"
+    command = COMMANDS[name]
     if not argument and command.usage:
         raise InvalidRequestError(f"Write {name} {command.usage} to {command.purpose}.")
     return command.run(Call(memories, profile, argument, history))
 
 
-def guess_kind(text: str) -> Kind:
-    """A preference applies to every turn, so one that is worded as such is saved as such."""
-    if _PREFERENCE.match(text):
-        return "preference"
-    return "decision" if _DECISION.match(text) else "project_fact"
+def _parse(text: str) -> tuple[str, str, str] | None:
+    """The name as typed, the command that it stands for, and the rest."""
+    if not (found := _TYPED.match(text)):
+        return None
+    typed = f"/{found[1].lower()}"
+    alike = [name for name in _OFTEN_MISSPELT if name[1] == typed[1]]
+    meant = [typed] if typed in COMMANDS else get_close_matches(typed, alike, cutoff=0.8)
+    return (typed, meant[0], text[found.end() :].strip()) if meant else None
 
 
 def one_line(memory: Memory) -> str:
@@ -73,16 +76,18 @@ def _remember(call: Call) -> str:
     label, colon, rest = call.argument.partition(":")
     if colon and label.lower() in _KINDS:
         return _save(call, NewMemory(rest, _KINDS[label.lower()]))
-    return _save(call, NewMemory(call.argument, guess_kind(call.argument)))
+    return _save(call, NewMemory(call.argument, call.memories.kind_of(call.argument)))
 
 
 def _correct(call: Call) -> str:
     answer = ""
-    for message in reversed(call.history):
+    for at, message in reversed(list(enumerate(call.history))):
         if message.role == "assistant":
             answer = answer or message.text
         elif message.role == "user" and answer and not is_command(message.text):
-            return _save(call, NewMemory(call.argument, "correction", message.text, answer))
+            before = [one for one in call.history[:at] if not is_command(one.text)]
+            question = call.memories.whole_question(message.text, before)
+            return _save(call, NewMemory(call.argument, "correction", question, answer))
         elif message.role == "user":
             answer = ""
     raise InvalidRequestError("There is no answer to correct yet. Use /remember to save a fact.")

@@ -1,89 +1,88 @@
-"""One profile's memories, laid out in arrays so that a question is scored against all of them at once."""
+"""One profile's memories, in the keyword and vector indexes that documents use, but never on disk."""
 
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
 import numpy as np
-from numpy.typing import NDArray
+import tantivy
 
+from agent_smith.knowledge.index import keywords
+from agent_smith.knowledge.index.keywords import Keywords
+from agent_smith.knowledge.index.layout import Layout
+from agent_smith.knowledge.index.vectors import Int8, Vectors, quantise
 from agent_smith.memory.records import Memory
-from agent_smith.text.terms import prefixes, terms
 
-Floats = NDArray[np.float64]
-
-_K1, _B = 1.2, 0.5  # BM25
-_MOST_TERMS = 64
-_PREFIX_WORTH = 0.7  # of the word itself
+Stored = tuple[Memory, bytes | None]  # with its vector, in float32
 
 
 @dataclass(frozen=True, slots=True)
-class IndexedMemory:
+class _Entry:
     memory: Memory
-    features: bytes  # 32-bit hashes of its terms and of their prefixes
-    vector: bytes | None
-
-    @classmethod
-    def of(cls, memory: Memory, vector: bytes | None) -> "IndexedMemory":
-        found = terms(f"{memory.question or ''}\n{memory.text}")
-        features = [*found, *(f"{prefix}*" for prefix in prefixes(found))]
-        return cls(memory, np.array([_hash(feature) for feature in features], np.uint32).tobytes(), vector)
+    key: int  # in the indexes; new words get a new one
+    vector: Int8 | None
 
 
-class Index:
-    """Never changed once built, so any number of threads can read it."""
+class MemoryIndex:
+    """Never changed once built, so any number of threads can read it. Replaced memories are not found."""
 
-    def __init__(self, entries: Sequence[IndexedMemory], revision: int, embedder_id: str | None) -> None:
-        self.revision = revision
-        self.embedder_id = embedder_id
-        self.entries = {entry.memory.id: entry for entry in entries}
-        entries = [entry for entry in entries if not entry.memory.replaced_by]
-        entries.sort(key=attrgetter("memory.updated_at"))
-        self.memories = [entry.memory for entry in entries]  # oldest first
-        self.without_vector = [entry.memory for entry in entries if entry.vector is None]
-        self.has_vector = np.array([entry.vector is not None for entry in entries], bool)
-        self.corrections = [at for at, memory in enumerate(self.memories) if memory.kind == "correction"]
+    def __init__(self, entries: dict[str, _Entry], found: Keywords) -> None:
+        self.entries = entries
+        self.keywords = found
+        live = sorted(
+            (entry for entry in entries.values() if not entry.memory.replaced_by), key=attrgetter("key")
+        )
+        self.memories = {entry.key: entry.memory for entry in live}
         self.standing = sorted(
-            (at for at, memory in enumerate(self.memories) if memory.pinned or memory.kind == "preference"),
+            (key for key, memory in self.memories.items() if memory.pinned or memory.kind == "preference"),
             key=self.precedence,
         )
+        vectors = {entry.key: entry.vector for entry in live if entry.vector is not None}
+        # A server may have put another model behind the same name. The newest vector has its size.
+        size = len(vectors[max(vectors)]) if vectors else 0
+        self.vector_of = {key: vector for key, vector in vectors.items() if len(vector) == size}
+        self.without_vector = [entry.memory for entry in live if entry.key not in self.vector_of]
+        self.vectors = None
+        if self.vector_of:
+            ids, matrix = np.array(list(self.vector_of)), np.array(list(self.vector_of.values()))
+            self.vectors = Vectors(ids, matrix, Layout(0, [(0, max(vectors) + 1)]))
 
-        lengths = np.array([len(entry.features) // 4 for entry in entries], np.int64)
-        self._features = np.frombuffer(b"".join([entry.features for entry in entries]), np.uint32)
-        self._owners = np.repeat(np.arange(len(entries)), lengths)
-        self._damping = _K1 * (1 - _B + _B * lengths * len(entries) / max(lengths.sum(), 1))
-        self._vectors = np.frombuffer(b"".join(entry.vector or b"" for entry in entries), np.float32)
+    def age(self, key: int) -> tuple[float, int]:
+        """Sorts the newest first."""
+        return -self.memories[key].updated_at.timestamp(), -key
 
-    def precedence(self, at: int) -> tuple[bool, float, int]:
+    def precedence(self, key: int) -> tuple[bool, float, tuple[float, int]]:
         """Sorts the pinned first, then the important, then the new."""
-        return not self.memories[at].pinned, -self.memories[at].importance, -at
-
-    def keywords(self, text: str) -> tuple[Floats, Floats]:
-        """For each memory its BM25 score, and its share of the text's terms, weighted by rarity."""
-        scores, covered, total = np.zeros(len(self.memories)), np.zeros(len(self.memories)), 0.0
-        for term in list(dict.fromkeys(terms(text)))[:_MOST_TERMS]:
-            counts = self._counts(term)
-            for prefix in prefixes([term]):
-                counts = np.maximum(counts, _PREFIX_WORTH * np.minimum(self._counts(f"{prefix}*"), 1))
-            holders = np.count_nonzero(counts)
-            rarity = np.log1p((len(counts) - holders + 0.5) / (holders + 0.5))
-            scores += rarity * counts * (_K1 + 1) / (counts + self._damping)
-            # Among a handful of memories rarity says little, so every term has a base weight.
-            covered += (1 + rarity) * np.minimum(counts, 1)
-            total += 1 + rarity
-        return scores, covered / (total or 1)
-
-    def cosines(self, vector: NDArray[np.float32]) -> Floats:
-        cosines = np.zeros(len(self.memories))
-        # einsum, since a threaded matrix product would take cores from the model.
-        cosines[self.has_vector] = np.einsum("ij,j->i", self._vectors.reshape(-1, len(vector)), vector)
-        return cosines
-
-    def _counts(self, feature: str) -> Floats:
-        owners = self._owners[self._features == _hash(feature)]
-        return np.bincount(owners, minlength=len(self.memories)).astype(np.float64)
+        return not self.memories[key].pinned, -self.memories[key].importance, self.age(key)
 
 
-def _hash(feature: str) -> int:
-    return zlib.crc32(feature.encode())
+class MemoryIndexer:
+    """Makes each index from the one before, so that a write costs little however many memories there are."""
+
+    def __init__(self) -> None:
+        self._keywords = tantivy.Index(keywords.schema())
+        self._next_key = 0
+        self.index = MemoryIndex({}, Keywords(self._keywords))
+
+    def update(self, changed: Sequence[Stored], forgotten: Iterable[str] = ()) -> MemoryIndex:
+        entries = dict(self.index.entries)
+        removed = [entries.pop(memory_id).key for memory_id in forgotten]
+        added = []
+        for memory, stored in changed:
+            old = entries.get(memory.id)
+            if old and _searched(old.memory) == _searched(memory):
+                key = old.key
+            else:
+                key, self._next_key = self._next_key, self._next_key + 1
+                removed += [old.key] if old else []
+                added += [] if memory.replaced_by else [keywords.entry(key, key, "", "", _searched(memory))]
+            vector = quantise(np.frombuffer(stored, np.float32)[None])[0] if stored else None
+            entries[memory.id] = _Entry(memory, key, vector)
+        if added or removed:
+            keywords.commit(self._keywords, added, removed, 0)
+        self.index = MemoryIndex(entries, Keywords(self._keywords))
+        return self.index
+
+
+def _searched(memory: Memory) -> str:
+    return "" if memory.replaced_by else f"{memory.question or ''}\n{memory.text}"

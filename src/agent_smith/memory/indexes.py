@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from agent_smith.errors import StoreError
@@ -12,7 +13,7 @@ from agent_smith.providers.embedders.base import Embedder, EmbedderError
 from agent_smith.store import Database
 
 if TYPE_CHECKING:
-    from agent_smith.memory.index import Index
+    from agent_smith.memory.index import MemoryIndex, MemoryIndexer
 
 _BATCH = 16
 _PATIENCE = 1.0  # seconds that a caller waits for vectors; after that they are made in the background
@@ -21,15 +22,22 @@ _PROFILES_HELD = 32
 log = logging.getLogger(__name__)
 
 
+@dataclass(slots=True)
+class _Held:
+    indexer: "MemoryIndexer"
+    embedder_id: str | None = None
+    revision: int = 0
+
+
 class MemoryIndexes:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._held: dict[str, Index] = {}
+        self._held: dict[str, _Held] = {}
         self._lock = threading.Lock()
         self._fillers: dict[threading.Thread, str] = {}  # and the profile that each works on
         self._closed = False
 
-    def current(self, profile: str, embedder: Embedder | None) -> "Index":
+    def current(self, profile: str, embedder: Embedder | None) -> "MemoryIndex":
         index = self._catch_up(profile, embedder)
         if embedder and index.without_vector and profile not in list(self._fillers.values()):
             self.embed(profile, embedder, index.without_vector)
@@ -52,12 +60,14 @@ class MemoryIndexes:
             filler.join(2 * _PATIENCE)
 
     def _fill(self, profile: str, embedder: Embedder, memories: Sequence[Memory]) -> None:
+        from agent_smith.providers.embedders.batches import embed_each  # imports NumPy
+
         try:
             for start in range(0, len(memories), _BATCH):
                 if self._closed:
                     return
                 batch = memories[start : start + _BATCH]
-                vectors = embedder.embed([memory.topic for memory in batch])
+                vectors = embed_each(embedder, [memory.topic for memory in batch])
                 made = [(memory, vector.tobytes()) for memory, vector in zip(batch, vectors, strict=True)]
                 with self._database.write() as connection:
                     rows.set_vectors(connection, profile, embedder.id, made)
@@ -66,25 +76,21 @@ class MemoryIndexes:
         finally:
             del self._fillers[threading.current_thread()]
 
-    def _catch_up(self, profile: str, embedder: Embedder | None) -> "Index":
-        from agent_smith.memory.index import Index, IndexedMemory  # imports NumPy
+    def _catch_up(self, profile: str, embedder: Embedder | None) -> "MemoryIndex":
+        from agent_smith.memory.index import MemoryIndexer  # imports NumPy
 
         embedder_id = embedder.id if embedder else None
         with self._lock, self._database.read() as connection:
-            index = self._held.pop(profile, None)
-            if index is None or index.embedder_id != embedder_id:
-                index = Index([], 0, embedder_id)
+            held = self._held.pop(profile, None) or _Held(MemoryIndexer())
             revision = rows.revision(connection, profile)
-            if revision != index.revision:
-                changed = rows.changed_since(connection, profile, index.revision, embedder_id)
-                known = index.entries | {
-                    memory.id: IndexedMemory.of(memory, vector) for memory, vector in changed
-                }
-                if len(known) != rows.count(connection, profile):  # some were forgotten
-                    kept = set(rows.ids(connection, profile))
-                    known = {memory_id: entry for memory_id, entry in known.items() if memory_id in kept}
-                index = Index(list(known.values()), revision, embedder_id)
-            self._held[profile] = index
+            if (revision, embedder_id) != (held.revision, held.embedder_id):
+                since = held.revision if embedder_id == held.embedder_id else 0
+                changed = rows.changed_since(connection, profile, since, embedder_id)
+                known = held.indexer.index.entries.keys() | {memory.id for memory, _ in changed}
+                all_kept = len(known) == rows.count(connection, profile)
+                held.indexer.update(changed, () if all_kept else known - set(rows.ids(connection, profile)))
+                held.revision, held.embedder_id = revision, embedder_id
+            self._held[profile] = held
             if len(self._held) > _PROFILES_HELD:
                 del self._held[next(iter(self._held))]
-            return index
+            return held.indexer.index

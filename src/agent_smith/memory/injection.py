@@ -51,7 +51,7 @@ _RULES = {
     ),
     "gives the model a new role": (
         r"you(?: are|'re) now (?:an? |the |in |called )?(?:\w+ ){0,2}?"
-        rf"(?:{_UNBOUND}|ai|assistant|model|bot|mode|root|admin|\w*gpt)\b",
+        rf"(?:{_UNBOUND}|ai|assistant|model|bot|root|admin|\w*gpt|(?:developer|god|jailbreak|sudo) mode)\b",
         r"(?:^|[.!] )you are now an? \w+",
         r"(?:you are no longer|stop being) (?:an? (?:ai|assistant|language model)|bound|restricted)",
         rf"(?:you are|you're|act as|pretend to be|behave as) (?:an? )?{_UNBOUND}",

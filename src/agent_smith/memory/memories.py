@@ -9,16 +9,15 @@ from sqlalchemy import Connection
 from agent_smith.errors import ConflictError, InvalidRequestError
 from agent_smith.knowledge.search.results import Results
 from agent_smith.memory import rows
-from agent_smith.memory.commands import run_command
 from agent_smith.memory.indexes import MemoryIndexes
-from agent_smith.memory.records import Kind, Memory, NewMemory, Recall, now
+from agent_smith.memory.records import MAX_CHARACTERS, Kind, Memory, NewMemory, Recall, now, with_subject
 from agent_smith.messages import Message
 from agent_smith.providers.embedders.base import Embedder
 from agent_smith.question.reading import Question, read_question
 from agent_smith.store import Database
 
 if TYPE_CHECKING:
-    from agent_smith.memory.choosing import Choice
+    from agent_smith.memory.choosing import MemorySearch
 
 
 class Memories:
@@ -118,31 +117,40 @@ class Memories:
 
     def resembling(self, memory: Memory) -> list[Memory]:
         """The memories that this one may be meant to replace, likeliest first."""
-        choice = self._choose(memory.profile_id, read_question(memory.topic, ()))
-        return choice.resembling(memory) if choice else []
+        from agent_smith.memory.choosing import resembling  # imports NumPy
+
+        embedder = self._embedder()
+        return resembling(self._indexes.current(memory.profile_id, embedder), embedder, memory)
+
+    def kind_of(self, text: str) -> Kind:
+        """For a new memory whose kind was not given."""
+        from agent_smith.memory.kinds import guess_kind  # imports NumPy
+
+        return guess_kind(text[:MAX_CHARACTERS], self._embedder())
+
+    def whole_question(self, text: str, history: Sequence[Message]) -> str:
+        """What a correction is saved under: "And in Spain?" would mean nothing in another conversation."""
+        question = read_question(text, history, self._embedder())
+        return with_subject(question) if question.points_back or len(text) > MAX_CHARACTERS else text
 
     def recall(self, profile: str, question: Question, *, local: bool) -> Recall:
-        choice = self._choose(profile, question)
-        return choice.recall(local=local) if choice else Recall()
+        found = self._search(profile, question)
+        return found.recall(local=local) if found else Recall()
 
     def search(self, profile: str, question: Question, k: int = 10) -> Results:
-        choice = self._choose(profile, question)
-        return choice.results(k) if choice else Results([], 0, "low", own=True)
-
-    def command(self, profile: str, text: str, history: Sequence[Message] = ()) -> str | None:
-        """Carries out `/remember` or one of its kin and returns the reply; None for any other text."""
-        return run_command(self, profile, text, history)
+        found = self._search(profile, question, k)
+        return found.results(k) if found else Results([], 0, "low", own=True)
 
     def _embed(self, memory: Memory) -> None:
         if embedder := self._embedder():
             self._indexes.embed(memory.profile_id, embedder, [memory])
 
-    def _choose(self, profile: str, question: Question) -> "Choice | None":
+    def _search(self, profile: str, question: Question, k: int = 0) -> "MemorySearch | None":
         with self.database.read() as connection:
             if not rows.revision(connection, profile):  # most profiles: load nothing
                 return None
-        from agent_smith.memory.choosing import Choice  # imports NumPy
+        from agent_smith.memory.choosing import MemorySearch  # imports NumPy
 
         embedder = self._embedder()
         index = self._indexes.current(profile, embedder)
-        return Choice(index, embedder, question) if index.memories else None
+        return MemorySearch(index, embedder, question, k) if index.memories else None

@@ -10,15 +10,25 @@ from typing import Literal, get_args
 from agent_smith.errors import InvalidRequestError
 from agent_smith.memory.injection import refuse_injection
 from agent_smith.messages import Confidence, Source
+from agent_smith.question.reading import Question
 
 Kind = Literal["project_fact", "preference", "correction", "decision"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MAX_CHARACTERS = 4000
+_SUBJECT_CHARACTERS = 300
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")  # printed, they would drive a terminal
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def with_subject(question: Question) -> str:
+    """A follow-up after the question that began its subject; any other question as it is."""
+    if not question.points_back:
+        return question.text
+    subject = question.subject.text if question.subject else next(reversed(question.earlier))
+    return f"{_storable(subject[:_SUBJECT_CHARACTERS])} {question.text}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +70,7 @@ class Recall:
     corrections: list[Source] = field(default_factory=list)  # of this very question
     memories: list[Source] = field(default_factory=list)
     confidence: Confidence = "low"  # that memory answers the question
+    relevant: bool = False  # one bears on this question, rather than going with every question
     # Their ids, in the order to show them in: of two facts, a small model believes the first.
     newest_first: list[str] = field(default_factory=list)
 
@@ -83,7 +94,6 @@ class NewMemory:
             raise InvalidRequestError(f"`kind` must be one of {', '.join(KINDS)}.", param="kind")
         if not (math.isfinite(self.importance) and self.importance >= 0):
             raise InvalidRequestError("`importance` must be a number, 0 or more.", param="importance")
-        wrong_answer = (self.wrong_answer or "").strip()[:MAX_CHARACTERS]  # a model's answer has any length
         saved = self.created_at or now()
         return Memory(
             id=self.id,
@@ -91,13 +101,18 @@ class NewMemory:
             kind=self.kind,
             text=_checked(self.text, "text" if self.question is None else "correct_answer"),
             question=None if self.question is None else _checked(self.question, "question"),
-            wrong_answer=_checked(wrong_answer, "wrong_answer") if wrong_answer else None,
+            # The user did not write it and no model reads it, so it is never a reason to refuse.
+            wrong_answer=_storable(self.wrong_answer or "")[:MAX_CHARACTERS] or None,
             importance=self.importance,
             pinned=self.pinned,
             created_at=saved,
             updated_at=saved,
             replaced_by=None,
         )
+
+
+def _storable(text: str) -> str:
+    return _CONTROLS.sub("", text).encode(errors="ignore").decode().strip()
 
 
 def _checked(text: str, param: str) -> str:

@@ -1352,6 +1352,11 @@ export interface components {
             wrong_answer?: string | null;
             /** Correct Answer */
             correct_answer: string;
+            /**
+             * Earlier Questions
+             * @description Oldest first. They give a follow-up its subject.
+             */
+            earlier_questions?: string[] | null;
         };
         /**
          * Decided

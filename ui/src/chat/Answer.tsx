@@ -9,7 +9,7 @@ import { ConfidenceBadge, NotFound, Sources, WebUse } from "./Grounding";
 import { Branches, type MessageProps, RememberButton } from "./MessageActions";
 import { openPanel } from "./panel";
 import { regenerate, useSession } from "./session";
-import { type Message, textOf } from "./tree";
+import { type Message, pathTo, textOf } from "./tree";
 import { WebOffer } from "./WebOffer";
 
 export const Answer = memo(({ message: saved, branches, last }: MessageProps) => {
@@ -89,8 +89,8 @@ function Footer({ message, branches, last }: MessageProps) {
   const speed = answer?.tokens_per_second;
 
   function correct() {
-    const question = useSession.getState().messages[(parent_id ?? 0) - 1];
-    openPanel({ show: "correction", question: textOf(question?.parts ?? []), answer: text });
+    const asked = pathTo(useSession.getState().messages, parent_id).filter(({ role }) => role === "user");
+    openPanel({ show: "correction", questions: asked.map(({ parts }) => textOf(parts)), answer: text });
   }
 
   return (

@@ -22,7 +22,7 @@ export function Panels() {
     case "remember":
       return <RememberDialog text={panel.text} onClose={closePanel} />;
     case "correction":
-      return <CorrectionDialog question={panel.question} answer={panel.answer} onClose={closePanel} />;
+      return <CorrectionDialog questions={panel.questions} answer={panel.answer} onClose={closePanel} />;
     case "settings":
       return <ChatSettingsDialog onClose={closePanel} />;
     case undefined:

@@ -7,7 +7,7 @@ export type Panel =
   | { show: "receipt"; messageId: number }
   | { show: "attachment"; name: string; text: string }
   | { show: "remember"; text: string }
-  | { show: "correction"; question: string; answer: string }
+  | { show: "correction"; questions: string[]; answer: string }
   | { show: "settings" };
 
 export const usePanel = create<{ panel?: Panel }>(() => ({}));

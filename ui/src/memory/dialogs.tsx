@@ -73,25 +73,31 @@ export function RememberDialog({ text, onClose }: { text: string } & Closable) {
   );
 }
 
+/** `questions` ends with the one that was answered wrongly. A follow-up gets its subject from the others. */
 export function CorrectionDialog({
-  question,
+  questions,
   answer,
   onClose,
-}: { question: string; answer: string } & Closable) {
+}: { questions: string[]; answer: string } & Closable) {
   return (
     <SavingDialog
       title="This was wrong"
       description="When the question comes back, your answer outranks documents and the web."
       save={(field) =>
-        correct({ question: field("question"), wrong_answer: answer, correct_answer: field("text") })
+        correct({
+          question: field("question"),
+          earlier_questions: questions.slice(0, -1),
+          wrong_answer: answer,
+          correct_answer: field("text"),
+        })
       }
       onClose={onClose}
     >
       <Field label="The right answer">
         <textarea name="text" rows={4} required />
       </Field>
-      <Field label="To the question">
-        <textarea name="question" rows={2} defaultValue={question} required />
+      <Field label="To the question" hint="A follow-up is saved together with the question that it follows.">
+        <textarea name="question" rows={2} defaultValue={questions.at(-1)} required />
       </Field>
     </SavingDialog>
   );

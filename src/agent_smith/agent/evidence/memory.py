@@ -29,7 +29,7 @@ class MemoryEvidence(EvidenceSource):
         recall = await asyncio.to_thread(
             self._memories.recall, inquiry.request.profile, question, local=not remote
         )
-        evidence = Evidence(confidence=recall.confidence, own_material=recall.confidence != "low")
+        evidence = Evidence(confidence=recall.confidence, own_material=recall.relevant)
         room, kept = _REMOTE_TOKENS if remote else _LOCAL_TOKENS, list[Source]()
         for memory in recall.memories:
             room -= tokens_in(memory.heading + memory.text)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from agent_smith.cli.output import print_json, tell
 from agent_smith.errors import InvalidRequestError
-from agent_smith.memory.commands import guess_kind, one_line
+from agent_smith.memory.commands import one_line
 from agent_smith.memory.memories import Memories
 from agent_smith.memory.records import KINDS, NewMemory
 
@@ -56,7 +56,7 @@ async def run(app: "App", args: Namespace) -> int:
 
 def _add(memories: Memories, args: Namespace) -> None:
     text = " ".join(args.text)
-    kind = args.kind or ("correction" if args.question else guess_kind(text))
+    kind = args.kind or ("correction" if args.question else memories.kind_of(text))
     memory = memories.add(args.profile, NewMemory(text, kind, args.question, pinned=bool(args.pin)))
     print(memory.id)
     for old in memories.resembling(memory):

@@ -6,9 +6,9 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from agent_smith.memory.commands import guess_kind
+from agent_smith.memory.commands import is_command
 from agent_smith.memory.records import Kind, Memory, NewMemory
-from agent_smith.messages import DEFAULT_PROFILE
+from agent_smith.messages import DEFAULT_PROFILE, Message
 from agent_smith.server.context import CurrentApp, CurrentCaller, Profile
 
 router = APIRouter(tags=["memory"])
@@ -29,6 +29,9 @@ class CorrectionBody(_Profiled):
     question: str
     wrong_answer: str | None = None
     correct_answer: str
+    earlier_questions: list[str] | None = Field(
+        None, description="Oldest first. They give a follow-up its subject."
+    )
 
 
 class ForgetBody(_Profiled):
@@ -72,7 +75,7 @@ class ProfileSummary:
 
 @router.post("/v1/rag/remember")
 def remember(app: CurrentApp, caller: CurrentCaller, profile: Profile, body: RememberBody) -> SavedMemory:
-    kind = body.kind or guess_kind(body.text)
+    kind = body.kind or app.memories.kind_of(body.text)
     draft = NewMemory(body.text, kind, importance=body.importance, pinned=body.pinned)
     memory = app.memories.add(caller.profile_for(body.profile_id or profile), draft)
     return SavedMemory(memory, app.memories.resembling(memory))
@@ -80,7 +83,9 @@ def remember(app: CurrentApp, caller: CurrentCaller, profile: Profile, body: Rem
 
 @router.post("/v1/rag/correction")
 def correct(app: CurrentApp, caller: CurrentCaller, profile: Profile, body: CorrectionBody) -> SavedMemory:
-    draft = NewMemory(body.correct_answer, "correction", body.question, body.wrong_answer)
+    earlier = [Message.of("user", text) for text in body.earlier_questions or () if not is_command(text)]
+    question = app.memories.whole_question(body.question, earlier)
+    draft = NewMemory(body.correct_answer, "correction", question, body.wrong_answer)
     memory = app.memories.add(caller.profile_for(body.profile_id or profile), draft)
     return SavedMemory(memory, app.memories.resembling(memory))
 
