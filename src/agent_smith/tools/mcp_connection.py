@@ -97,14 +97,13 @@ class Connection:
     async def _transport(self) -> AsyncIterator[Any]:
         config = self._config
         if config.url:
-            async with (
-                httpx2.AsyncClient(
-                    headers=_revealed(config.headers),
-                    timeout=httpx2.Timeout(10, read=None),
-                    trust_env=not is_private(host_of(config.url)),
-                ) as http,
-                streamable_http_client(config.url, http_client=http) as streams,
-            ):
+            http = await asyncio.to_thread(  # it reads the trusted certificates
+                httpx2.AsyncClient,
+                headers=_revealed(config.headers),
+                timeout=httpx2.Timeout(10, read=None),
+                trust_env=not is_private(host_of(config.url)),
+            )
+            async with http, streamable_http_client(config.url, http_client=http) as streams:
                 yield streams
             return
         server = StdioServerParameters(
