@@ -55,7 +55,7 @@ def test_a_reload_warns_first_and_then_names_what_it_cut_off(notes):
     expect(notes.get_by_text("did not finish")).to_contain_text("b.md, c.md")
     assert warnings == ["beforeunload"]
     notes.get_by_role("link", name="All collections").click()
-    expect(notes.get_by_text("2 not uploaded")).to_be_visible()
+    expect(notes.get_by_text("Upload incomplete")).to_be_visible()
 
 
 def test_a_collection_deleted_during_an_upload_stays_deleted(server, notes):

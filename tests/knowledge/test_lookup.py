@@ -63,3 +63,23 @@ def test_every_file_of_a_name_is_found(library, write):
     assert texts("report.md") == texts("REPORT") == ["One", "Two", "Four"]
     assert texts("b/report.md") == ["Two"]
     assert texts("port.md") == []
+
+
+def test_without_a_server_a_file_is_still_checked_before_it_is_cited(library, write, tmp_path):
+    def found(query):
+        return [hit.text for hit in library.search(library.read_question(query)).hits]
+
+    folder = write(
+        {"gate.md": "The gate code is 4471.", "old.md": "The old gate is blue.", "c.md": "Voles dig."}
+    )
+    add(library, folder)
+    earlier = library.files_named(["c.md"])
+    write({"gate.md": "The gate code is 9020."})
+    (folder / "old.md").unlink()
+    assert found("gate") == ["The gate code is 9020."]
+    write({"c.md": "Voles swim."})
+    assert library.still_current(earlier) == []
+    write({"c.md": "Voles sleep."})
+    assert [source.text for source in library.files_named(["c.md"])] == ["Voles sleep."]
+    folder.rename(tmp_path / "unmounted")
+    assert found("gate") == ["The gate code is 9020."]

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from zipfile import ZipFile
 
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -70,3 +71,23 @@ def test_conversations_of_format_1_are_found_by_their_signs(data_dir):
         (hit,) = Conversations(database).search("default", "c++")
         assert Conversations(database).search("default", "c#") == []
     assert [(piece.text, piece.match) for piece in hit.snippet] == [("Twenty in ", False), ("C++", True)]
+
+
+def test_a_format_1_backup_restores_with_its_namesakes_apart_and_its_folders_shared(cli, serve, tmp_path):
+    old = shutil.copytree(FOLDERS / "format-1", tmp_path / "old") / "agent-smith.db"
+    with closing(sqlite3.connect(old)) as file, file:
+        file.execute("DELETE FROM access_keys")
+        file.execute("INSERT INTO collections VALUES ('c', 'reports', 0, 1, 0, 1, '')")
+        file.executemany("INSERT INTO folders VALUES (?, 'c', ?, 0, NULL)", [(8, "/gone/a"), (9, "/gone/b")])
+        file.executemany(
+            "INSERT INTO documents VALUES (NULL, 'c', ?, 'report.md', '', '', NULL, NULL,"
+            " '[]', 0, 0, '[]', ?)",
+            [("8", "First"), ("9", "Second"), ("upload", "Third")],
+        )
+    with ZipFile(tmp_path / "old.zip", "w") as backup:
+        backup.write(old, old.name)
+    assert cli("restore", tmp_path / "old.zip").returncode == 0
+
+    http, path = serve().http, "/api/collections/reports/text"
+    for label, text in (("report.md", "First"), ("b/report.md", "Second"), ("report (2).md", "Third")):
+        assert http.get(path, params={"source": label, "profile_id": "work"}).json()["text"] == text

@@ -53,11 +53,11 @@ class Documents:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def summaries(self, collection: CollectionRow) -> Sequence[Row[Any]]:
-        """Every column but the text."""
-        query = (
-            select(*_SUMMARY).where(documents.c.collection_id == collection.id).order_by(documents.c.source)
-        )
+    def summaries(self, collection: CollectionRow, labels: Collection[str] = ()) -> Sequence[Row[Any]]:
+        """Every column but the text, of all its files or of those with these labels."""
+        query = select(*_SUMMARY).filter_by(collection_id=collection.id).order_by(documents.c.source)
+        if labels:
+            query = query.where(documents.c.source.in_(labels))
         with self._database.read() as connection:
             return connection.execute(query).all()
 

@@ -2,11 +2,11 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Row
 
@@ -18,6 +18,7 @@ from agent_smith.knowledge.intake import dropped, shipped
 from agent_smith.knowledge.intake.background import Background
 from agent_smith.knowledge.intake.editor import CollectionEditor
 from agent_smith.knowledge.intake.filling import Turns
+from agent_smith.knowledge.intake.refresh import refresh
 from agent_smith.knowledge.intake.sync import Syncer, is_available
 from agent_smith.knowledge.intake.uploads import Uploads
 from agent_smith.knowledge.lookup import DocumentLookup
@@ -34,6 +35,9 @@ from agent_smith.store.database import Database
 if TYPE_CHECKING:
     from agent_smith.knowledge.search.searcher import Searcher
 
+T = TypeVar("T")
+
+_MOST_REFRESHES = 3  # each may bring other files to the top, which have changed too
 _CATCH_UP = 2.5  # seconds after the start in which a search waits for changes made while stopped
 _PAUSE_FOR_CHAT = 0.2  # seconds that reading pauses before each file during a chat turn
 
@@ -144,6 +148,7 @@ class Library:
     ) -> list[Source]:
         """Those that `search` may still draw on, and whose text is still stored. Attachments never are."""
         scope = {row.name: row for row in self._in_scope(collections, own, profile)}
+        self._refresh(list(scope.values()), sources)
         return [
             source
             for source in sources
@@ -162,7 +167,7 @@ class Library:
     ) -> list[Source]:
         """Every file of these names, whole, in any case. A name may have folders, or lack its extension."""
         rows = self._in_scope(collections, own, profile)
-        return [source for row in rows for source in self._lookup.named(row, names)]
+        return self._from_current_files(rows, lambda rows: self._lookup.named(rows, names), list)
 
     def shipped_names(self, profile: str | None = None) -> set[str]:
         return {row.name for row in self._in_scope(None, False, profile)}
@@ -191,7 +196,28 @@ class Library:
         rows = self._in_scope(collections, own, profile)
         if collections and len(rows) < len(set(collections)):
             self.require(collections, profile)
-        return self._searcher.collections(rows, question, k) if rows else Results([], 0, "low")
+        if not rows:
+            return Results([], 0, "low")
+        return self._from_current_files(
+            rows, lambda rows: self._searcher.collections(rows, question, k), lambda results: results.hits
+        )
+
+    def _from_current_files(
+        self,
+        rows: list[CollectionRow],
+        find: Callable[[list[CollectionRow]], T],
+        sources_of: Callable[[T], Sequence[Source]],
+    ) -> T:
+        for _ in range(_MOST_REFRESHES):
+            found = find(rows)
+            if not self._refresh(rows, sources_of(found)):
+                return found
+            rows = [self._store.current(row.id) for row in rows]
+        return find(rows)
+
+    def _refresh(self, rows: Sequence[CollectionRow], sources: Sequence[Source]) -> bool:
+        """A process that was started follows its folders, and has no need to look."""
+        return self._started_at is None and refresh(self._syncer, self.embedder_loader, rows, sources)
 
     def search_attachments(self, attachments: Sequence[Attachment], question: Question, k: int) -> Results:
         """Nothing is stored, and nothing goes to an embedder on another machine."""

@@ -23,7 +23,10 @@ class DocumentLookup:
         # A collection's row holds its revision, so any change of its files makes a new key.
         self._by_name = lru_cache(maxsize=64)(self._list_by_name)
 
-    def named(self, collection: CollectionRow, names: Sequence[str]) -> list[Source]:
+    def named(self, rows: Sequence[CollectionRow], names: Sequence[str]) -> list[Source]:
+        return [source for row in rows for source in self._named_in(row, names)]
+
+    def _named_in(self, collection: CollectionRow, names: Sequence[str]) -> list[Source]:
         ids = dict.fromkeys(
             document_id
             for name in map(_comparable, names)

@@ -118,7 +118,7 @@ function Collections({ title, collections }: { title: string; collections: Colle
 
 function UploadBadge({ id }: { id: string }) {
   const { queue, unsent, refusals } = useUploads(id);
-  const missing = unsent.length + refusals.length;
   if (queue.length) return <span className="badge">Uploading</span>;
-  return missing ? <span className="badge bg-warn-soft text-warn">{missing} not uploaded</span> : null;
+  if (!unsent.length && !refusals.length) return null;
+  return <span className="badge bg-warn-soft text-warn">Upload incomplete</span>;
 }

@@ -67,10 +67,17 @@ export function uploadFiles(target: Target, files: File[], replace = false) {
   if (!current(key).sending) sendAll(key, target);
 }
 
-export function cancelUploads({ id }: Target) {
-  current(keyOf(id)).sending?.abort();
-  update(keyOf(id), (before) => ({ queue: [], sending: undefined, unsent: unsentOf(before) }));
+function stop(key: string, causes: string[] = []) {
+  current(key).sending?.abort();
+  update(key, (before) => ({
+    queue: [],
+    sending: undefined,
+    unsent: unsentOf(before),
+    refusals: [...before.refusals, ...causes],
+  }));
 }
+
+export const cancelUploads = ({ id }: Target) => stop(keyOf(id));
 
 export const dismissUnsent = ({ id }: Target) => update(keyOf(id), () => ({ unsent: [], refusals: [] }));
 
@@ -92,7 +99,9 @@ async function sendAll(key: string, { id, name }: Target) {
           update(key, ({ namesakes }) => ({ namesakes: [...namesakes, { file, source, earlier }] }));
     } catch (error) {
       if (signal.aborted) return;
-      if (error instanceof ApiError && error.status === 404) {
+      // The server is out of reach, or the page is being left.
+      if (!(error instanceof ApiError)) return stop(key, [messageOf(error)]);
+      if (error.status === 404) {
         const lost = count(current(key).queue.length, "file");
         toast(`${name} was deleted, so the upload stopped with ${lost} to go.`, { failed: true });
         return useAll.setState({ [key]: NONE });

@@ -16,12 +16,18 @@ from agent_smith.knowledge.collections import CollectionRow, CollectionStore, Fo
 from agent_smith.knowledge.documents import UPLOAD, Documents, NewDocument
 from agent_smith.knowledge.index.indexes import Indexes
 from agent_smith.knowledge.intake.uploads import Uploads
+from agent_smith.knowledge.intake.walk import walk
 from agent_smith.knowledge.records import StoppedError
 from agent_smith.knowledge.skipped import Skip, SkippedFiles
 from agent_smith.messages import Progress
 from agent_smith.readers import Reader, UnreadableError
 from agent_smith.readers.limits import MAX_FILE_BYTES
-from agent_smith.text.secrets import is_list_of_secrets, without_password_columns, without_private_keys
+from agent_smith.text.secrets import (
+    is_list_of_secrets,
+    is_secret_name,
+    without_password_columns,
+    without_private_keys,
+)
 
 _SAVE_EVERY = 1.0  # seconds
 _HOLDS_SECRETS = (
@@ -61,12 +67,17 @@ class Syncer:
     pause_for_chat: Callable[[], object]  # called between files
     progress: dict[str, Progress] = field(default_factory=dict)  # by collection id
 
-    def sync(self, collection: CollectionRow, *, retry: bool = False) -> SyncReport:
-        """`retry` also reads unchanged files that failed, or were read only in part."""
+    def sync(
+        self, collection: CollectionRow, *, retry: bool = False, only: set[int] | None = None
+    ) -> SyncReport:
+        """`retry` also reads unchanged files that failed, or were read only in part.
+
+        `only` has the ids of the only documents to read, at once: if another sync runs, this raises Timeout.
+        """
         report = SyncReport()
         self.progress.setdefault(collection.id, Progress("reading", 0, 0))
         try:
-            with FileLock(self.indexes.folder_of(collection) / "sync.lock"):
+            with FileLock(self.indexes.folder_of(collection) / "sync.lock", blocking=not only):
                 rows = self.documents.summaries(collection)
                 changed: list[_Changed] = []
                 gone: list[int] = []
@@ -75,7 +86,9 @@ class Syncer:
                     changed += self._compare(folder, known, gone, report, retry)
                 self.documents.remove(collection, gone)
                 report.removed = len(gone)
-                self._read_all(collection, changed, [row for row in rows if row.waiting], report)
+                if only:
+                    changed = [file for file in changed if file.stored and file.stored.id in only]
+                self._read_all(collection, changed, [row for row in rows if row.waiting and not only], report)
                 self.indexes.of(collection).update_keywords()
                 if retry or report.read or report.removed:
                     self.documents.purge()
@@ -86,8 +99,6 @@ class Syncer:
     def _compare(
         self, folder: FolderRow, known: dict[str, Row[Any]], gone: list[int], report: SyncReport, retry: bool
     ) -> list[_Changed]:
-        from agent_smith.knowledge.intake.walk import walk  # pathspec is slow to import
-
         identity = identity_of(folder.path)
         listing = walk(folder.path, self.data_dir)
         if identity is None or (known and not is_available(folder)):
@@ -163,7 +174,7 @@ class Syncer:
             if error.code == "cancelled":
                 raise StoppedError from error
             return replace(new, error=str(error))
-        if is_list_of_secrets(name, document.text):
+        if is_secret_name(name) or is_list_of_secrets(name, document.text):
             return replace(new, error=_HOLDS_SECRETS)
         if (text := without_password_columns(document.text)) != document.text:
             document = replace(document, warnings=(*document.warnings, _BLANKED))

@@ -2,22 +2,26 @@
 
 import os
 import re
+import stat
+import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING, Any
 
 from agent_smith.knowledge.records import SkipReason
 from agent_smith.readers import is_supported
 from agent_smith.readers.text import decode
 from agent_smith.text.secrets import is_secret_name
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 _GENERATED = re.compile(
     r"node_modules|__pycache__|site-packages|package-lock\.json|pnpm-lock\.yaml|.*\.min\.(js|css)"
 )
 
-Rules = list[tuple[str, GitIgnoreSpec]]  # each .gitignore with its folder's path, outermost first
+Rules = list[tuple[str, "GitIgnoreSpec"]]  # each .gitignore with its folder's path, outermost first
 
 
 @dataclass(slots=True)
@@ -59,8 +63,8 @@ def walk(root: Path, data_dir: Path) -> FolderListing:
             elif is_folder:
                 pending.append((Path(entry), name, rules))
             else:
-                with suppress(FileNotFoundError):
-                    listing.files[name] = Path(entry), signature_of(entry.stat())
+                with suppress(FileNotFoundError):  # on Windows, the entry's own `stat` has no device
+                    listing.files[name] = Path(entry), signature_of(Path(entry).stat())
     return listing
 
 
@@ -75,9 +79,16 @@ def _reason_to_skip(
         return "generated"
     if _ignored(entry.path + os.sep * is_folder, rules):
         return "ignored"
-    if entry.is_symlink():
+    if entry.is_symlink() or (is_folder and _is_junction(entry)):
         return "link"
     return None if is_folder or (entry.is_file() and is_supported(entry.name)) else "unsupported"
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    """Windows's other kind of link to a folder. `DirEntry.is_junction` needs Python 3.12."""
+    if sys.platform == "win32":
+        return entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return False
 
 
 def signature_of(status: os.stat_result) -> str:
@@ -93,17 +104,13 @@ def _rules_in(folder: Path) -> Rules:
     file = folder / ".gitignore"
     if not file.is_file():
         return []
-    lines = [line for line in decode(file.read_bytes()).splitlines() if _is_pattern(line)]
-    return [(str(folder).removesuffix(os.sep) + os.sep, GitIgnoreSpec.from_lines(lines))]
+    from pathspec import GitIgnoreSpec  # slow to import
 
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a malformed line, where pathspec refuses the whole file."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
-        return False
-    return True
+    patterns: list[Any] = []
+    for line in decode(file.read_bytes()).splitlines():
+        with suppress(ValueError, re.error):  # Git passes over a malformed line, and pathspec refuses it
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+    return [(str(folder).removesuffix(os.sep) + os.sep, GitIgnoreSpec(patterns))]
 
 
 def _inherited_rules(root: Path) -> Rules:
