@@ -91,3 +91,26 @@ def test_a_format_1_backup_restores_with_its_namesakes_apart_and_its_folders_sha
     http, path = serve().http, "/api/collections/reports/text"
     for label, text in (("report.md", "First"), ("b/report.md", "Second"), ("report (2).md", "Third")):
         assert http.get(path, params={"source": label, "profile_id": "work"}).json()["text"] == text
+
+
+def test_format_2_opens_whole(serve, data_dir):
+    shutil.copytree(FOLDERS / "format-2", data_dir)
+    http = serve().http
+
+    def get(path, profile="default"):
+        return http.get(f"{path}{'&' if '?' in path else '?'}profile_id={profile}").raise_for_status().json()
+
+    def shared_by_name(profile):
+        return {one["name"]: one["shared"] for one in get("/api/collections", profile)["collections"]}
+
+    assert shared_by_name("default") == {"reports": True}
+    assert shared_by_name("work") == {"reports": True, "diary": False}
+    labels = [file["source"] for file in get("/api/collections/reports/files")["files"]]
+    assert labels == ["2027/report.md", "report (2).md", "report.md"]
+    assert get("/api/collections/reports/text?source=2027/report.md")["text"] == "Sales fell."
+    (skipped,) = get("/api/collections/reports/skipped")["skipped"]
+    assert (skipped["name"], skipped["reason"]) == ("logins.csv", "secret")
+    (hit,) = get("/api/conversations/search?q=sales")["hits"]
+    answer = get(f"/api/conversations/{hit['conversation']['id']}")["messages"][1]["answer"]
+    assert "report.md" in [source["source"] for source in answer["grounding"]["sources"]]
+    assert [one["text"] for one in get("/v1/rag/memory")["data"]] == ["The staging database is called heron"]

@@ -47,9 +47,12 @@ def is_list_of_secrets(name: str, text: str) -> bool:
         return False
     tables = [_rows(table) for table in _TABLE.findall(text)] or _delimited(text)
     half = len("".join(words)) / 2
-    if _size(tables) > half:
-        return _size([rows for rows in tables if _password_columns(rows) or _is_titled(title, rows)]) > half
-    return _is_codes(title, text, words) or _is_note_of_passwords(title, text, words)
+    if _size([rows for rows in tables if _password_columns(rows) or _is_titled(title, rows)]) > half:
+        return True
+    if _is_codes(title, text, words):
+        return True
+    # Cells such as "llama3-8b" would pass for passwords under a name such as "token usage".
+    return _is_note_of_passwords("" if _size(tables) > half else title, text, words)
 
 
 def without_password_columns(markdown: str) -> str:
@@ -122,7 +125,9 @@ def _size(tables: list[Rows]) -> int:
 
 
 def _columns(rows: Rows) -> list[list[str]]:
-    return [[row[at] for row in rows[:200] if at < len(row) and row[at]] for at in range(min(len(rows[0]), 100))]
+    return [
+        [row[at] for row in rows[:200] if at < len(row) and row[at]] for at in range(min(len(rows[0]), 100))
+    ]
 
 
 def _is_titled(title: str, rows: Rows) -> bool:
@@ -148,7 +153,11 @@ def _is_passwords(column: list[str], beside_accounts: bool) -> bool:
         return len(likely) > len(values) / 3 or (varied and (beside_accounts or plain_words))
     if _KEY_TITLE.fullmatch(header):
         return sum(len(value) > 15 for value in likely) > len(values) / 2
-    strong = [word for word in likely if all(re.search(kind, word) for kind in ("[a-z]", "[A-Z]", r"\d", "[!#$%&*@^]"))]
+    strong = [
+        word
+        for word in likely
+        if all(re.search(kind, word) for kind in ("[a-z]", "[A-Z]", r"\d", "[!#$%&*@^]"))
+    ]
     return len(strong) > max(2, len(cells) * 0.7)
 
 
