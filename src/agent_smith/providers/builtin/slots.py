@@ -15,14 +15,14 @@ SLOTS = 6
 
 
 @dataclass(frozen=True, slots=True)
-class _Held:
+class _SlotPrompt:
     opening: str = ""  # the system prompt and the tools
     history: str = ""
     turn: str = ""  # from the last question on
     evidence: int = 0  # characters of the turn, which the next one leaves out
 
     @classmethod
-    def of(cls, prompt: Prompt) -> "_Held":
+    def of(cls, prompt: Prompt) -> "_SlotPrompt":
         texts = [_text(message) for message in prompt.messages]
         asked = max((n for n, message in enumerate(prompt.messages) if message.role == "user"), default=0)
         evidence = sum(len(source.text) for source in prompt.sources)
@@ -30,7 +30,7 @@ class _Held:
             f"{prompt.system}{prompt.tools or ''}", "".join(texts[:asked]), "".join(texts[asked:]), evidence
         )
 
-    def worth_to(self, new: "_Held") -> int:
+    def worth_to(self, new: "_SlotPrompt") -> int:
         """How much of this `new` can use; -1 when another conversation would lose more than that."""
         if self.opening != new.opening:
             return -1
@@ -46,11 +46,11 @@ class _Held:
 
 class Slots:
     def __init__(self) -> None:
-        self._idle = dict.fromkeys(range(SLOTS), _Held())  # the one unused for longest comes first
+        self._idle = dict.fromkeys(range(SLOTS), _SlotPrompt())  # the one unused for longest comes first
 
     @contextmanager
     def taken_for(self, prompt: Prompt) -> Iterator[int]:
-        new = _Held.of(prompt)
+        new = _SlotPrompt.of(prompt)
         number = max(self._idle, key=lambda slot: self._idle[slot].worth_to(new))
         del self._idle[number]
         try:
