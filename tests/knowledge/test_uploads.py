@@ -97,6 +97,14 @@ def test_pausing_keeps_the_uploads_that_are_not_read_yet(knowledge, config_file,
     assert client.sources("herons") == ["a.md"]
 
 
+def test_a_body_without_files_is_refused_and_makes_no_collection(knowledge):
+    client = knowledge()
+    form = {"content-type": "multipart/form-data; boundary=x"}
+    for options in ({"content": b"nonsense", "headers": form}, {"data": {"files": "text"}}, {"json": {}}):
+        assert client.http.post("/api/collections/notes/upload", **options).status_code == 400
+    assert client.listed() == {}
+
+
 def test_an_unreadable_upload_does_not_destroy_the_earlier_one(knowledge):
     client = knowledge()
     for content in (pdf(text_at(72, 700, "Herons wade")), locked_pdf()):

@@ -241,10 +241,10 @@ class Library:
             self._background.catch_up(self._started_at + _CATCH_UP - time.monotonic())
         else:
             self._discover()
-            fed = {folder.collection_id for folder in self._store.folders() if folder.dropped}
+            with_docs_rag = {folder.collection_id for folder in self._store.folders() if folder.dropped}
             for collection in self._store.visible():
-                if collection.id in fed and not collection.paused and self._syncer.sync(collection).removed:
-                    self._background.erase(collection)
+                if collection.id in with_docs_rag and not collection.paused:
+                    self.editor.sync(collection.name, retry=False)
         self._prepared = True
 
     def _warm_up(self) -> None:
@@ -257,9 +257,9 @@ class Library:
 
     def _discover(self) -> None:
         dropped.add_new(self._store, self._docs_rag_owners)
-        one_went = dropped.remove_deleted(self._store, self._documents)
-        self._install_shipped(again=one_went)
-        if one_went:
+        some_removed = dropped.remove_deleted(self._store, self._documents)
+        self._install_shipped(again=some_removed)
+        if some_removed:
             self._indexes.delete_unused()
             self._documents.purge()
 

@@ -128,9 +128,9 @@ class CollectionEditor:
         self._documents.save(collection, [new for new in files if new.name not in present])
         self._syncer.indexes.of(collection).update_keywords()
 
-    def sync(self, name: str) -> SyncReport:
+    def sync(self, name: str, *, retry: bool = True) -> SyncReport:
         collection = self._named(name)
-        report = self._syncer.sync(collection, retry=True)
+        report = self._syncer.sync(collection, retry=retry)
         if report.removed:
             self._background.erase(collection)
         self._syncer.indexes.delete_unused()

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, Field
 from starlette.datastructures import UploadFile
+from starlette.requests import ClientDisconnect
 
 from agent_smith.errors import ForbiddenError, InvalidRequestError
 from agent_smith.knowledge.intake.editor import CollectionEditor
@@ -209,7 +210,11 @@ async def upload_files(
     """Makes the collection if need be. The files are read after this returns."""
     # Noted before the body arrives, so that a collection deleted meanwhile is not made again.
     collection_id = collection_id or await asyncio.to_thread(editor.id_of, name)
-    async with request.form() as form:
+    try:
+        form = await request.form()
+    except (ValueError, LookupError, ClientDisconnect) as error:
+        raise InvalidRequestError("The upload is cut off, or is no multipart form. Send it again.") from error
+    try:
         parts = form.getlist("files")
         files = [(part.filename or "", part.file) for part in parts if isinstance(part, UploadFile)]
         if not files or len(files) < len(parts):
@@ -217,6 +222,8 @@ async def upload_files(
         uploads = await asyncio.to_thread(
             editor.upload, name, files, replace=replace, collection_id=collection_id
         )
+    finally:
+        await form.close()
     collection = await asyncio.to_thread(app.library.collection, name, profile)
     return Uploaded(
         **{one.name: getattr(collection, one.name) for one in fields(collection)}, uploads=uploads
