@@ -2,7 +2,8 @@
 
 It offers one chat model, `paced:latest`. A last message containing `tokens=N gap=SECONDS`
 gets N tokens at that pace; any other gets five at once. --record appends each /api/chat
-request body to FILE as a JSON line.
+request body to FILE as a JSON line. With --reads, it reports having read that many tokens
+a second, without taking the time.
 """
 
 import argparse
@@ -63,21 +64,22 @@ def frame(text: str, **rest: object) -> bytes:
     )
 
 
-async def chat(record: TextIO | None, request: web.Request) -> web.StreamResponse:
+async def chat(record: TextIO | None, reads: float | None, request: web.Request) -> web.StreamResponse:
     body = await request.json()
     if record:
         print(json.dumps(body), file=record, flush=True)
     last = (body.get("messages") or [{}])[-1].get("content", "")
     asked = re.search(r"tokens=(\d+) gap=(\d+(?:\.\d+)?)", last)
     count, gap = (int(asked[1]), float(asked[2])) if asked else (5, 0.0)
+    read = len(json.dumps(body)) // 4
     end = {
         "done": True,
         "done_reason": "stop",
-        "prompt_eval_count": len(json.dumps(body)) // 4,
+        "prompt_eval_count": read,
         "eval_count": count,
         "total_duration": 1,
         "load_duration": 1,
-        "prompt_eval_duration": 1,
+        "prompt_eval_duration": round(read / reads * 1e9) if reads else 1,
         "eval_duration": 1,
     }
     if body.get("stream") is False:
@@ -103,10 +105,14 @@ def main():
     )
     parser.add_argument("port", type=int)
     parser.add_argument("--record", type=argparse.FileType("a"))
+    parser.add_argument("--reads", type=float, metavar="TOKENS")
     args = parser.parse_args()
     app = web.Application(client_max_size=1 << 28)
     app.add_routes(
-        [web.post("/api/chat", partial(chat, args.record)), *(web.route("*", path, fixed) for path in FIXED)]
+        [
+            web.post("/api/chat", partial(chat, args.record, args.reads)),
+            *(web.route("*", path, fixed) for path in FIXED),
+        ]
     )
     web.run_app(
         app,

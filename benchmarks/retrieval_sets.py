@@ -14,6 +14,7 @@ class Query:
     text: str
     history: list
     sources: set  # the files that answer it
+    answer: str
 
 
 def read_lines(path):
@@ -27,8 +28,14 @@ def ingest(data_dir, config, name, folder):
 
 
 def index_set(data_dir, config, name, folder, keep=slice(None)):
-    """Returns the queries. Files are numbered, so that an id cannot give away what is in it."""
     files = Path(data_dir, "sets", name)
+    queries = write_set(folder, files, keep)
+    ingest(data_dir, config, name, files)
+    return queries
+
+
+def write_set(folder, files, keep=slice(None)):
+    """Returns the queries. Files are numbered, so that an id cannot give away what is in it."""
     files.mkdir(parents=True, exist_ok=True)
     sources = {}
     for number, document in list(enumerate(read_lines(folder / "corpus.jsonl")))[keep]:
@@ -37,14 +44,13 @@ def index_set(data_dir, config, name, folder, keep=slice(None)):
         sources[document["_id"]] = path.name
         if not path.exists():
             path.write_text(f"# {document['title']}\n\n" * bool(titled) + document["text"], encoding="utf-8")
-    ingest(data_dir, config, name, files)
     answers = defaultdict(set)
     for line in (folder / "qrels.tsv").read_text(encoding="utf-8").splitlines()[1:]:
         query, document, score = line.split("\t")
         if int(score) > 0 and document in sources:
             answers[query].add(sources[document])
     return [
-        Query(query["text"], query.get("history", []), answers[query["_id"]])
+        Query(query["text"], query.get("history", []), answers[query["_id"]], query.get("answer", ""))
         for query in read_lines(folder / "queries.jsonl")
     ]
 

@@ -136,6 +136,13 @@ class Documents:
         with self._database.read() as connection:
             return {row.id: row for row in connection.execute(_BY_ID, {"ids": list(ids)})}
 
+    def written(self, passage_id: int) -> str:
+        """The stretch of its document's text that a passage was made from."""
+        stretch = func.substr(documents.c.text, passages.c.start + 1, passages.c.end - passages.c.start)
+        query = select(stretch).join_from(passages, documents).where(passages.c.id == passage_id)
+        with self._database.read() as connection:
+            return connection.scalar(query) or ""
+
     def every_passage(self, collection: CollectionRow, embedder_id: str) -> Iterator[Row[Any]]:
         """A collection's passages in order, each also with its `vector` from that embedder, or None."""
         stored = (embeddings.c.digest == passages.c.digest) & (embeddings.c.embedder_id == embedder_id)

@@ -199,7 +199,7 @@ class Library:
         if not rows:
             return Results([], 0, "low")
         return self._from_current_files(
-            rows, lambda rows: self._searcher.collections(rows, question, k), lambda results: results.hits
+            rows, lambda rows: self.searcher.collections(rows, question, k), lambda results: results.hits
         )
 
     def _from_current_files(
@@ -221,10 +221,10 @@ class Library:
 
     def search_attachments(self, attachments: Sequence[Attachment], question: Question, k: int) -> Results:
         """Nothing is stored, and nothing goes to an embedder on another machine."""
-        return self._searcher.attachments(attachments, question, k)
+        return self.searcher.attachments(attachments, question, k)
 
     @cached_property
-    def _searcher(self) -> "Searcher":
+    def searcher(self) -> "Searcher":
         from agent_smith.knowledge.search.searcher import Searcher  # numpy and tantivy are slow to import
 
         return Searcher(self.database, self._indexes, self.embedder_loader)
@@ -249,7 +249,7 @@ class Library:
 
     def _warm_up(self) -> None:
         """Opens, checks and if need be rebuilds every index. A blank question goes to no embedder."""
-        self._searcher.collections(
+        self.searcher.collections(
             [collection for collection in self._store.of_all_profiles() if collection.enabled],
             read_question("", ()),
             1,

@@ -75,11 +75,11 @@ class MemoryIndexer:
             else:
                 key, self._next_key = self._next_key, self._next_key + 1
                 removed += [old.key] if old else []
-                added += [] if memory.replaced_by else [keywords.entry(key, key, "", "", _searched(memory))]
+                added += [] if memory.replaced_by else [(key, key, "", "", _searched(memory))]
             vector = quantise(np.frombuffer(stored, np.float32)[None])[0] if stored else None
             entries[memory.id] = _Entry(memory, key, vector)
         if added or removed:
-            keywords.commit(self._keywords, added, removed, 0)
+            keywords.commit(self._keywords, keywords.entries(added), removed, 0)
         self.index = MemoryIndex(entries, Keywords(self._keywords))
         return self.index
 

@@ -12,7 +12,7 @@ from agent_smith.store.folder import INDEXES
 if TYPE_CHECKING:
     from agent_smith.knowledge.index.shard import Shard
 
-_FORMAT = 1  # raise it when the analyser or a file layout changes: every index is then rebuilt
+_FORMAT = 2  # raise it when the analyser or a file layout changes: every index is then rebuilt
 
 
 class Indexes:

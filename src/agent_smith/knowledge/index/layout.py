@@ -46,6 +46,11 @@ class Layout:
         """For each passage, the first passage of its document."""
         return self._starts[self._run(ids)]
 
+    def extent(self, key: int) -> range:
+        """The passages of the document that this one is in."""
+        run = self._run(np.array([key]))[0]
+        return range(self._starts[run], self._ends[run])
+
     def after(self, last: int, limit: int) -> list[int]:
         found: list[int] = []
         for run in range(max(1, int(np.searchsorted(self._ends, last + 1, "right"))), len(self._ends)):

@@ -7,7 +7,6 @@ import threading
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
@@ -31,17 +30,6 @@ _COMMIT_EVERY = 50_000  # passages; a rebuild that is killed resumes from the la
 _UNFINISHED = -1  # the revision of such a commit, which no collection has
 _FILL_AT_ONCE = 5000  # passages, if the store has their vectors already
 _PATIENCE = 0.25  # seconds that a search waits for another writer, before it uses the index as it is
-
-
-@dataclass(frozen=True, slots=True)
-class View:
-    """What one search reads of one collection."""
-
-    layout: Layout
-    keywords: Keywords
-    vectors: Vectors | None
-    name: str | None = None
-    shipped: bool = False
 
 
 class Shard:
@@ -145,11 +133,14 @@ class Shard:
         return found
 
     def _entries(self, runs: Iterable[range]) -> Iterator[tantivy.Document]:
+        return keywords.entries(self._passages(runs))
+
+    def _passages(self, runs: Iterable[range]) -> Iterator[tuple[int, int, str, str, str]]:
         for batch in in_batches([key for run in runs for key in run]):
             if self._stop.is_set():
                 raise StoppedError
             for _, row in sorted(self._documents.passages(batch).items()):
-                yield keywords.entry(row.id, row.first_passage, row.source, row.heading, row.text)
+                yield row.id, row.first_passage, row.source, row.heading, row.text
 
     def _read_layout(self) -> Layout:
         layout = self._layout = Layout.read(self._database, self._collection_id)

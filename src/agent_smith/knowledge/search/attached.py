@@ -1,12 +1,15 @@
 """An index of attached files that lives in memory only."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from agent_smith.knowledge.chunking import Passage, split, wording
 from agent_smith.knowledge.index import keywords
 from agent_smith.knowledge.index.layout import Layout
-from agent_smith.knowledge.index.shard import View
 from agent_smith.knowledge.index.vectors import Vectors, quantise
+from agent_smith.knowledge.index.view import View
+from agent_smith.knowledge.search.passages import Hit
 from agent_smith.messages import Attachment, Source
 from agent_smith.providers.embedders.base import Embedder
 
@@ -23,8 +26,10 @@ class Attached:
             runs += [(first, len(found))] if found else []
         self._layout = Layout(0, runs)
         self._keywords = keywords.in_memory(
-            keywords.entry(key, first, name, passage.heading, passage.text)
-            for key, (name, first, passage) in enumerate(self._passages)
+            keywords.entries(
+                (key, first, name, passage.heading, passage.text)
+                for key, (name, first, passage) in enumerate(self._passages)
+            )
         )
         self._vectors: Vectors | None = None
 
@@ -34,12 +39,12 @@ class Attached:
             self._vectors = Vectors(np.arange(len(texts)), quantise(embedder.embed(texts)), self._layout)
         return View(self._layout, self._keywords, self._vectors)
 
-    def fetch(self, ids: list[int]) -> dict[int, tuple[Source, bool]]:
-        found = {key: self._passages[key] for key in ids}
+    def fetch(self, ids: Iterable[int]) -> dict[int, Hit]:
+        found = {key: self._passages[key] for key in ids if key >= 0}
         return {
-            key: (
-                Source("docs", f"{name}#{key - first}", name, passage.heading, passage.text),
-                passage.navigation,
-            )
-            for key, (name, first, passage) in found.items()
+            key: Hit(Source("docs", f"{name}#{key - first}", name, one.heading, one.text), one.navigation)
+            for key, (name, first, one) in found.items()
         }
+
+    def written(self, key: int) -> str:
+        return self._passages[key][2].text

@@ -1,154 +1,172 @@
-"""Draws candidates from every index, and measures each of them in the same ways."""
+"""The first step: draws candidates from the indexes, and measures them without reading their text."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from agent_smith.knowledge.index.keywords import MAX_PRESENCE, Term, idf
+from agent_smith.knowledge.index.keywords import MAX_PRESENCE, Term
 from agent_smith.knowledge.index.layout import Ids
-from agent_smith.knowledge.index.shard import View
+from agent_smith.knowledge.index.view import View
 from agent_smith.knowledge.search.meaning import Meaning
+from agent_smith.knowledge.search.rarity import Rarity
+from agent_smith.knowledge.search.weights import Features, Scores, score
 from agent_smith.question.reading import Question
 from agent_smith.text.terms import prefixes
 
-Scores = NDArray[np.float64]
-
-_FIELD_WEIGHTS = {"prefix": 0.2, "pair": 0.1}
+COSINES = ("cosine", "cosine in context", "cosine of topic")
 _TOPIC_WORDS = 12
-_NEARBY = 12  # passages
-_UNSEEN = 50  # passages imagined beside the real ones: in three files, no word would count as rare
+_NEARBY = 12  # passages on either side
+_WITH_NEIGHBOURS = 3  # of the best by each measure
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Candidates:
-    """An entry of each array for each passage. Keyword measures are shares of the question's weight."""
+    """Each array has an entry for each passage."""
 
-    information: float  # in the question's words; 1 is enough to single out one passage
+    question: Question
+    words: dict[str, float]  # the question's, each with its rarity
+    known: float  # the share of those that the collections have at all
+    mode: str  # "vectors" or "keywords"
     ids: Ids
-    views: Ids  # positions in the views that were searched
-    shipped: NDArray[np.bool_]
-    sizes: Ids  # of their collections
+    views: list[View]
     documents: Ids
-    bm25: Scores  # over words, their starts and their pairs
-    coverage: Scores  # of the question's words by the passage
-    nearby: Scores  # the same, by the passage and the candidates around it
-    pairs: Scores  # the share of the question's neighbouring words that are neighbours here too
-    topic: Scores  # BM25 of the conversation's words
-    cosines: Scores  # a row for each of Meaning.vectors, 0 for unrelated text; NaN without a vector
+    present: Scores  # a column of 0 and 1 for each of `words`
+    measures: Features
+
+    @property
+    def information(self) -> float:
+        """In the question's words; 1 is enough to single out one passage."""
+        return sum(self.words.values())
+
+    @cached_property
+    def scores(self) -> Scores:
+        return score(f"candidates, {self.mode}", self.features)
+
+    @cached_property
+    def features(self) -> Features:
+        found = dict(self.measures)
+        if self.mode == "vectors":
+            for name in COSINES:  # a passage that has no vector yet gets what its keywords suggest
+                if (missing := np.isnan(found[name])).any():
+                    guess = score(f"guess of {name}", found | {"constant": np.ones(len(missing))})
+                    found[name] = np.where(missing, guess, found[name])
+            # Where no passage has the question's words, as in another language, meaning is all there is.
+            found["cosine, if few words match"] = found["cosine"] * (1 - found["coverage"].max())
+        own = [name for name in ("coverage", "bm25", "cosine") if name in found]
+        topical = [name for name in ("topic", *COSINES[1:]) if name in found]
+        same_document = self.documents[:, None] == self.documents
+        close = same_document & (np.abs(self.ids[:, None] - self.ids) <= _NEARBY)
+        context = {name: found.pop(name) for name in topical}
+        for name in topical:  # a follow-up's answer lies near the last one
+            context[f"{name}, best in document"] = (same_document * context[name]).max(axis=1)
+            context[f"{name}, best nearby"] = (close * context[name]).max(axis=1)
+        later = bool(self.question.earlier)
+        conditions = {
+            "after a question": later,
+            "pointing back": self.question.points_back,
+            "saying little": later / (1 + (self.information * found["coverage"].max()) ** 2),
+        }
+        context |= {name: found[name] for name in own}
+        return found | {
+            f"{name}, {condition}": values * holds
+            for name, values in context.items()
+            for condition, holds in conditions.items()
+        }
 
 
-class _Rarity:
-    """How rare each term is in all the views together."""
-
-    def __init__(self, views: Sequence[View]) -> None:
-        self._views = views
-        self.size = sum(view.keywords.size for view in views) + _UNSEEN
-
-    def frequency(self, term: Term) -> int:
-        return sum(view.keywords.frequency(term) for view in self._views)
-
-    def weights(self, field: str, words: Mapping[str, float], limit: int) -> dict[Term, float]:
-        """Beyond the limit, the rarest are kept, and first those that occur at all."""
-        counted = [((field, word), weight, self.frequency((field, word))) for word, weight in words.items()]
-        weighed = [(count > 0, weight * idf(count, self.size), term) for term, weight, count in counted]
-        return {term: weight for _, weight, term in sorted(weighed, reverse=True)[:limit]}
-
-
-def draw(views: Sequence[View], question: Question, meaning: Meaning | None, depth: int) -> Candidates:
-    rarity = _Rarity(views)
+def draw(
+    views: Sequence[View], question: Question, meaning: Meaning | None, depth: int, named: Sequence[int] = ()
+) -> Candidates | None:
+    """`named` are the runs of documents that the question names, each of which gives some candidates."""
+    meaning = meaning if any(view.vectors for view in views) else None
+    rarity = Rarity(views)
     words = rarity.weights("word", question.words, 2 * MAX_PRESENCE)
-    total = sum(words.values()) or 1.0
-    asked = _scaled(words, (0.7 - 0.55 * (meaning.trust if meaning else 0)) / total)
-    for field, found in (("prefix", prefixes([word for _, word in words])), ("pair", question.pairs[:100])):
-        asked |= _scaled(
-            rarity.weights(field, dict.fromkeys(found, 1.0), MAX_PRESENCE), _FIELD_WEIGHTS[field] / total
-        )
-    topic = rarity.weights("word", question.topic, _TOPIC_WORDS)
-    topic = _scaled(topic, 1 / (sum(topic.values()) or 1.0))
+    starts = rarity.weights("prefix", dict.fromkeys(prefixes([word for _, word in words]), 1.0), MAX_PRESENCE)
+    pairs = rarity.weights("pair", dict.fromkeys(question.pairs[:100], 1.0), MAX_PRESENCE)
+    topic = _shares(rarity.weights("word", question.topic, _TOPIC_WORDS))
+    asked = _shares(words)
+    together = {term: asked.get(term, 0) + topic.get(term, 0) for term in asked | topic}
 
-    # Coverage is measured only afterwards; until then, a higher weight on words stands in for it.
-    direct = asked | _scaled(words, 0.7 / total)
-    pools = [(direct, depth)]
-    if topic:
-        together = {term: direct.get(term, 0) + 0.6 * topic.get(term, 0) for term in direct | topic}
-        pools = [(direct, depth // 2), (together, depth), (topic, 5)]
     drawn: list[set[int]] = [set() for _ in views]
-    for weights, limit in pools:
-        _keep_best(drawn, views, [view.keywords.best(weights, limit) for view in views], limit)
+
+    def add(find: Callable[[View, int], Mapping[int, float]], limit: int) -> None:
+        hits = [(-one, at, key) for at, view in enumerate(views) for key, one in find(view, limit).items()]
+        for rank, (_, at, key) in enumerate(sorted(hits)[:limit]):
+            drawn[at].update((key - 1, key, key + 1) if rank < _WITH_NEIGHBOURS else (key,))
+
+    add(lambda view, limit: view.keywords.best(words | starts, limit), depth)
+    if topic:
+        add(lambda view, limit: view.keywords.best(together, limit), depth)
     if meaning:
-        nearest = [view.vectors.nearest(meaning.probe, depth // 2) if view.vectors else {} for view in views]
-        _keep_best(drawn, views, nearest, depth // 2)
+        add(lambda view, limit: view.vectors.nearest(meaning.probe, limit) if view.vectors else {}, depth)
+    for view, ids in zip(views, drawn, strict=True):
+        for run in named:
+            if view.layout.holds(np.array([run]))[0]:
+                ids.update([run], view.keywords.only([run]).best(words, _WITH_NEIGHBOURS))
 
-    parts = [
-        _measure(views[at], at, np.array(sorted(ids), np.int64), words, asked, topic, meaning)
-        for at, ids in enumerate(drawn)
-        if ids or not at
+    # The index may lag behind a deletion.
+    held = [
+        (view, np.array(sorted(ids), np.int64).clip(min=0)) for view, ids in zip(views, drawn, strict=True)
     ]
-    columns = [np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)]
-    return Candidates(total / math.log(rarity.size), *columns)
+    held = [(view, alive) for view, ids in held if len(alive := np.unique(ids[view.layout.holds(ids)]))]
+    if not held:
+        return None
+    parts = [_measure(view, ids, asked, _shares(starts), pairs, topic, meaning) for view, ids in held]
+    measures = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    documents = np.concatenate([view.layout.documents(ids) for view, ids in held])
+    return Candidates(
+        question,
+        {word: weight for (_, word), weight in words.items()},
+        sum(rarity.frequency(term) > 0 for term in words) / max(len(words), 1),
+        "vectors" if meaning else "keywords",
+        np.concatenate([ids for _, ids in held]),
+        [view for view, ids in held for _ in ids],
+        documents,
+        measures.pop("present"),
+        measures | {"named": np.isin(documents, named).astype(float)},
+    )
 
 
-def _scaled(weights: dict[Term, float], factor: float) -> dict[Term, float]:
-    return {term: weight * factor for term, weight in weights.items()}
-
-
-def _keep_best(
-    drawn: list[set[int]], views: Sequence[View], found: list[dict[int, float]], limit: int
-) -> None:
-    """The user's own collections get the full limit. The shipped ones add only what comes near the best."""
-    best = max(max(scores.values(), default=0) for scores in found)
-    some_own = not all(view.shipped for view in views)
-    for shipped in (False, True):
-        hits = [
-            (score, at, key)
-            for at, view in enumerate(views)
-            if view.shipped == shipped
-            for key, score in found[at].items()
-            if not (shipped and some_own) or score >= 0.7 * best
-        ]
-        for _, at, key in sorted(hits, reverse=True)[:limit]:
-            drawn[at].add(key)
+def _shares(weights: dict[Term, float]) -> dict[Term, float]:
+    total = sum(weights.values()) or 1.0
+    return {term: weight / total for term, weight in weights.items()}
 
 
 def _measure(
     view: View,
-    position: int,
     ids: Ids,
     words: dict[Term, float],
-    asked: dict[Term, float],
+    starts: dict[Term, float],
+    pairs: dict[Term, float],
     topic: dict[Term, float],
     meaning: Meaning | None,
-) -> tuple[NDArray[Any], ...]:
-    ids = ids[view.layout.holds(ids)]  # the index may lag behind a deletion
+) -> Features:
+    """Keyword measures are shares of the question's weight."""
     documents = view.layout.documents(ids)
     sample = view.keywords.among(ids.tolist())
-    shares = np.array(list(words.values())) / (sum(words.values()) or 1.0)
-    pairs = [term for term in asked if term[0] == "pair"]
-    present, paired = np.hsplit(sample.presence([*words, *pairs]), [len(words)])
-    coverage = present @ shares
+    shares = np.array(list(words.values()))
+    columns = sample.presence([*words, *(("name", word) for _, word in words), *pairs])
+    present, in_name, paired = np.hsplit(columns, [len(words), 2 * len(words)])
     seen = np.vstack([np.zeros(len(words)), present.cumsum(axis=0)])
     first = np.searchsorted(ids, np.maximum(ids - _NEARBY, documents))
     last = np.minimum(
         np.searchsorted(ids, ids + _NEARBY, "right"), np.searchsorted(documents, documents, "right")
     )
-    cosines = np.full((3, len(ids)), np.nan)
-    if meaning and view.vectors and len(ids):
-        cosines[:] = (view.vectors.cosines(meaning.vectors, ids) - meaning.floor) / (1 - meaning.floor)
-    nearby = (seen[last] > seen[first]) @ shares
-    return (
-        ids,
-        np.full(len(ids), position),
-        np.full(len(ids), view.shipped),
-        np.full(len(ids), view.layout.size),
-        documents,
-        sample.scores(asked),
-        coverage,
-        nearby,
-        paired.mean(axis=1) if pairs else coverage / 2,
-        sample.scores(topic),
-        cosines,
-    )
+    measures = {
+        "present": present,
+        "bm25": sample.scores(words),
+        "bm25 of word starts": sample.scores(starts),
+        "coverage": present @ shares,
+        "coverage nearby": (seen[last] > seen[first]) @ shares,
+        "coverage by name": in_name @ shares,
+        "pairs": paired.sum(axis=1) / max(len(pairs), 1),
+        "topic": sample.scores(topic),
+    }
+    if meaning:
+        cosines = (
+            view.vectors.cosines(meaning.vectors, ids) if view.vectors else np.full((3, len(ids)), np.nan)
+        )
+        measures |= zip(COSINES, (cosines.astype(float) - meaning.floor) / (1 - meaning.floor), strict=True)
+    return measures

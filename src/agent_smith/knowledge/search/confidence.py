@@ -1,56 +1,100 @@
-"""How far to believe each candidate.
+"""Whether the collections have anything to do with a question, and whether the evidence answers it."""
 
-Two logistic models, each fitted with vectors and without: is the passage about the question at
-all, and does it answer it? benchmarks/confidence.py checks them.
-"""
-
-from dataclasses import dataclass
+import math
+import re
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agent_smith.knowledge.search.candidates import Candidates
 from agent_smith.knowledge.search.ranking import Ranking
-from agent_smith.question.reading import Question
+from agent_smith.knowledge.search.weights import chances, log_odds
+from agent_smith.text.terms import terms
 
-# fmt: off
-#                      bias  nearby  bm25  pairs  said  cosine  pointed at  on topic  lead
-_RELATED = np.array([[ -9.5,  4.2,   2.0,  0.0,   7.1,   0.0,     1.8,       3.4,     0.0],   # keywords
-                     [ -7.6,  2.3,   2.6,  0.0,   0.1,  11.4,     2.2,       2.2,     4.0]])  # and vectors
-_ANSWERS = np.array([[ -8.4,  4.9,   2.9,  1.8,   2.3,   0.0,     4.0,       0.0,     0.0],
-                     [ -9.35, 6.0,   2.2,  2.5,   0.8,   6.3,     4.8,       0.0,     0.0]])
-# fmt: on
-_FEW_PASSAGES = 80
+_LONG_WORD = 7  # letters
+_CODE = re.compile(r"(?=.*\d)(?=.*[a-z]).{4,}")
 
 
-@dataclass(frozen=True, slots=True)
-class Belief:
-    related: NDArray[np.bool_]
-    answers: NDArray[np.bool_]
+def is_related(found: Candidates) -> bool:
+    if found.views[0].shipped:
+        return log_odds(f"shipped, {found.mode}", relatedness(found)) > 0
+    return log_odds(f"related, {found.mode}", relatedness(found)) > 0 or _is_quoted(found)
 
 
-def believe(found: Candidates, ranking: Ranking, question: Question, trust: float) -> Belief:
-    cosine = found.cosines[0]
-    measures = np.stack(
-        [
-            np.ones_like(cosine),
-            found.nearby,
-            found.bm25,
-            found.pairs,
-            np.log1p((found.coverage * found.information).clip(max=4)),
-            np.nan_to_num(cosine),
-            ranking.on_topic * question.points_back,
-            ranking.on_topic,
-            (ranking.scores - np.sort(ranking.scores)[-6:][0]).clip(0, 0.8),  # over the sixth best
-        ]
-    )
-    with_vectors = np.where(np.isnan(cosine), 0, trust)
-    mix = np.stack([1 - with_vectors, with_vectors])
+def _is_quoted(found: Candidates) -> bool:
+    """The best passage has the question's code, such as E0502; all its words; or half, some side by side.
+
+    Where every file is about the same thing, those words are not rare, and the model makes little of them.
+    """
+    best = int(found.scores.argmax())
+    matched = [word for word, there in zip(found.words, found.present[best], strict=True) if there]
+    whole = 0 < len(matched) == len(found.words)
+    if found.question.wants == "nothing":  # a bare name can pass for small talk, but "thanks" is no name
+        return whole and len(found.question.text.split()) == 1 and len(matched[0]) > _LONG_WORD
+    most = 2 * len(matched) >= len(found.words) and found.measures["pairs"][best] > 0
+    return whole or most or any(map(_CODE.fullmatch, matched))
+
+
+def is_answered(ranking: Ranking, sent: Sequence[int]) -> bool:
+    return log_odds(f"answered, {ranking.mode}", completeness(ranking, sent)) > 0
+
+
+def names_collection(found: Candidates) -> bool:
+    """Whether the conversation says "Laravel" or "Go", if the best passage is from that collection."""
+    name = found.views[int(found.scores.argmax())].name or ""
+    said = found.question.words | found.question.topic
+    return any(word in said for word in terms(name))
+
+
+def relatedness(found: Candidates) -> dict[str, float]:
+    best, values, question = int(found.scores.argmax()), found.features, found.question
+    coverage = values["coverage"][best]
     # A few pages lack most words by chance, and seldom share one with a question by chance.
-    slack = np.maximum(1 - found.sizes / _FEW_PASSAGES, 0) * (2.1 - 1.6 * with_vectors)
-    # Missing the user's own passage costs more than a stray one. Nobody asked for the shipped corpora.
-    needed = np.where(found.shipped, 1.0 - 0.8 * with_vectors, -0.4 - slack)
-    related = (_RELATED @ measures * mix).sum(axis=0) >= needed
-    # Vectors cannot tell SKU-9201 from SKU-9210, and need not: every word of the question is there.
-    related |= (found.coverage > 0.99) & ~found.shipped & (found.information > 0.4)
-    return Belief(related, related & ((_ANSWERS @ measures * mix).sum(axis=0) >= 0))
+    few = 0 if found.views[best].shipped else 1 / math.log2(2 + found.views[best].keywords.size)
+    said = math.log1p(coverage * found.information)
+    measures = {
+        "constant": 1.0,
+        **{name: values[name][best] for name in ("coverage", "coverage nearby", "bm25", "pairs")},
+        "information matched": said,
+        "information missed": math.log1p((1 - coverage) * found.information),
+        "information, if all matched": said * (coverage > 0.99),
+        "rarest word matched": (found.present[best] * list(found.words.values())).max(initial=0),
+        "words known": found.known,
+        "small collection": few,
+        "coverage, in a small collection": coverage * few,
+        "small talk": question.wants == "nothing",
+        "after a question": bool(question.earlier),
+        "pointing back": question.points_back,
+        "topic, pointing back": values["topic, best in document, pointing back"][best],
+        "topic, after a question": values["topic, best in document, after a question"][best],
+    }
+    if found.views[best].shipped:
+        measures["names the collection"] = names_collection(found)
+    if found.mode == "vectors":
+        cosines = values["cosine"]
+        measures |= {
+            "cosine": cosines[best],
+            "highest cosine": cosines.max(),
+            "cosine above the rest": cosines.max() - np.median(cosines),
+            "cosine, in a small collection": cosines.max() * few,
+            "cosine, if words are unknown": cosines.max() * (1 - found.known),
+            "cosine, after a question": values["cosine, after a question"][best],
+            "cosine in context, pointing back": values["cosine in context, pointing back"][best],
+        }
+    return measures
+
+
+def completeness(ranking: Ranking, sent: Sequence[int]) -> dict[str, float]:
+    """`sent` are places in the ranking."""
+    found, chance = ranking.found, chances(ranking.scores)
+    weights = np.array(list(found.words.values()))
+    missing = weights[~found.present[ranking.order[sent]].any(axis=0)]
+    measures = relatedness(found) | {
+        "chance of the best": chance[0],
+        "chance left out": math.log(max(1 - chance[sent].sum(), 1e-3)),
+        "share of words in no passage": missing.sum() / (found.information or 1),
+        "rarest word in no passage": missing.max(initial=0),
+    }
+    if "ranker" in ranking.features:
+        measures["ranker"] = ranking.features["ranker"][sent].max()
+    return measures

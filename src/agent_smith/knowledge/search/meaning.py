@@ -14,16 +14,13 @@ from agent_smith.question.reading import Question
 class Meaning:
     vectors: Int8  # of the question alone; of it read after the earlier ones; of those alone
     probe: Int8  # for finding candidates
-    trust: float  # the weight of cosines against keywords, from 0 to 1
     floor: float  # the cosine of unrelated texts
 
 
-def meaning_of(question: Question, embedder: Embedder) -> Meaning | None:
-    if not question.text.strip():
-        return None
+def meaning_of(question: Question, embedder: Embedder) -> Meaning:
     alone = query_vector(embedder, question.text)
     in_context = query_vector(embedder, question.in_context)
     earlier = question.earlier or {question.text: 1.0}
     topic = np.sum([weight * query_vector(embedder, text) for text, weight in earlier.items()], axis=0)
     vectors = quantise(unit(np.stack([alone, in_context, topic, alone + in_context])))
-    return Meaning(vectors[:3], vectors[3], 1.0, unrelated_cosine(embedder))
+    return Meaning(vectors[:3], vectors[3], unrelated_cosine(embedder))

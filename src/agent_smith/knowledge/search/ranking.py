@@ -1,52 +1,116 @@
-"""Adds the measures of each candidate up to one score. benchmarks/retrieval.py checks the weights."""
+"""The second and third steps: reads the best candidates, and has the ranker read them if none stands out."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from agent_smith.knowledge.search.candidates import Candidates, Scores
-from agent_smith.question.reading import Question
+from agent_smith.knowledge.chunking import wording
+from agent_smith.knowledge.index.layout import Ids
+from agent_smith.knowledge.search.candidates import Candidates
+from agent_smith.knowledge.search.passages import Hit, Passages
+from agent_smith.knowledge.search.weights import Features, Scores, chances, score
+from agent_smith.text.terms import STOP_WORDS, terms
 
-_ANCHORS = 8
+# Limits on time, not weights.
+_READ = 32  # passages
+_RANKED = 16
+_SURE = 0.85  # with this chance for one passage, the ranker is not asked
+
+Rank = Callable[[str, Sequence[str]], ArrayLike]  # a question and passages, to a score for each
 
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
+    found: Candidates
+    order: Ids  # places in `found`, best first
+    hits: list[Hit]
+    features: Features
     scores: Scores
-    alone: Scores  # how near each lies in meaning to the question by itself
-    on_topic: Scores  # how near each candidate lies to what the conversation was about
+
+    @property
+    def mode(self) -> str:
+        return "ranker" if "ranker" in self.features else self.found.mode
+
+    def scored(self, model: str) -> "Ranking":
+        scores = score(model, self.features)
+        links = np.array([hit.navigation for hit in self.hits])
+        if not links.all():  # a list of links points at answers, so it never comes before the best of them
+            scores = np.where(links, np.minimum(scores, scores[~links].max() - 1), scores)
+        best = np.argsort(-scores, kind="stable")
+        features = {name: values[best] for name, values in self.features.items()}
+        return Ranking(self.found, self.order[best], [self.hits[at] for at in best], features, scores[best])
 
 
-def rank(found: Candidates, question: Question, trust: float) -> Ranking:
-    keywords = found.bm25 + 0.42 * found.coverage + 0.2 * found.nearby
-    alone, in_context, topic = trust * _with_gaps_filled(found)
-    scores = keywords + alone
-    on_topic = np.zeros_like(scores)
-    if question.earlier:
-        on_topic = _spread(found, topic + (1.1 - 0.4 * trust) * found.topic)
-        # The less of the question that any passage matches, the more the conversation has to say.
-        said = found.information * found.coverage.max()
-        lean = (1.6 if question.points_back else 1.0) / (1 + said**2 / 3)
-        scores += lean * (1.15 * in_context + 0.5 * on_topic)
-    return Ranking(scores + 0.15 * _share_of_document(found, scores), alone, on_topic)
+def rank(found: Candidates, passages: Passages, ranker: Rank | None) -> Ranking | None:
+    if not (shortlist := read(found, passages)):
+        return None
+    ranking = shortlist.scored(f"passages, {found.mode}")
+    if ranker and needs_ranker(ranking):
+        return with_ranker(ranking, ranker).scored("passages, ranker")
+    return ranking
 
 
-def _with_gaps_filled(found: Candidates) -> Scores:
-    """While vectors are still filling in, a passage without one gets what its keywords suggest."""
-    guess = 0.7 * np.stack([found.coverage, (found.coverage + found.topic) / 2, found.topic]).clip(max=0.8)
-    return np.where(np.isnan(found.cosines), guess, found.cosines)
+def read(found: Candidates, passages: Passages) -> Ranking | None:
+    best = np.argsort(-found.scores, kind="stable")[:_READ]
+    hits = passages.fetch({key - back for key in found.ids[best].tolist() for back in (0, 1)})
+    order = np.array([at for at in best if found.ids[at] in hits], np.int64)
+    if not len(order):
+        return None
+    ids, chance = found.ids[order], chances(found.scores)
+    rows = [_features(found, key, hits) for key in ids.tolist()]
+    features = {name: np.array([row[name] for row in rows], np.float64) for name in rows[0]}
+    headings = np.array([hits[key].source.heading for key in ids.tolist()])
+    document = found.documents[order][:, None] == found.documents
+    around = {
+        "the one before": (document & (ids[:, None] - 1 == found.ids)) @ chance,
+        "the one after": (document & (ids[:, None] + 1 == found.ids)) @ chance,
+        "its section": (document[:, order] & (headings[:, None] == headings)) @ chance[order],
+        "its document": document @ chance,
+    }
+    features |= {f"chance of {name}": np.sqrt(values) for name, values in around.items()}
+    features["first score"] = found.scores[order]
+    return Ranking(found, order, [hits[key] for key in ids.tolist()], features, found.scores[order])
 
 
-def _spread(found: Candidates, topic: Scores) -> Scores:
-    """A follow-up's answer lies near the last one: in the same file, and likelier the closer it is."""
-    anchors = np.argsort(-topic)[:_ANCHORS]
-    distance = np.abs(found.ids[:, None] - found.ids[anchors])
-    reach = (found.documents[:, None] == found.documents[anchors]) * (0.7 + 0.3 * np.exp(-distance / 20))
-    return np.asarray(0.2 * topic + 0.8 * np.maximum(topic, (reach * topic[anchors]).max(axis=1)))
+def _features(found: Candidates, key: int, hits: Mapping[int, Hit]) -> dict[str, float]:
+    source, before = hits[key].source, hits.get(key - 1)
+    heading = _terms(source.heading.rpartition(" > ")[2])
+    asked = sum(weight for word, weight in found.words.items() if word in heading)
+    unasked = _terms(source.heading) - found.words.keys() - found.question.topic.keys()
+    return {
+        "coverage by heading": asked / (found.information or 1),
+        "heading words not asked about": np.log1p(len(unasked)),
+        "opens its section": not before or before.source.heading != source.heading,
+        "length": np.log1p(len(source.text)),
+        "code": "`" in source.text,
+        "list of links": hits[key].navigation,
+    }
 
 
-def _share_of_document(found: Candidates, scores: Scores) -> Scores:
-    """A file with several good passages is more likely the right file."""
-    _, groups = np.unique(found.documents, return_inverse=True)
-    odds = np.exp(8 * (scores - scores.max()))
-    return np.asarray(np.bincount(groups, odds)[groups] / odds.sum())
+@lru_cache(maxsize=1024)
+def _terms(heading: str) -> frozenset[str]:
+    return frozenset(terms(heading))
+
+
+def needs_ranker(ranking: Ranking) -> bool:
+    """It knows English only. English passages that have most of a question's words show that both are."""
+    words = re.findall(r"\w+", " ".join(hit.source.text for hit in ranking.hits[:5]).lower())
+    english = sum(word in STOP_WORDS for word in words if len(word) > 1) > len(words) / 8
+    return english and ranking.found.known > 2 / 3 and chances(ranking.scores)[0] < _SURE
+
+
+def with_ranker(ranking: Ranking, ranker: Rank) -> Ranking:
+    question, hits = ranking.found.question, ranking.hits[:_RANKED]
+    texts = [wording(hit.source.heading, hit.source.text) for hit in hits]
+    verdicts = np.array(ranker(question.text, texts), float)
+    scores = ranking.scores[:_RANKED]
+    features = {
+        "second score": scores,
+        "ranker": verdicts,
+        "ranker, pointing back": verdicts * question.points_back,
+    }
+    return replace(ranking, order=ranking.order[:_RANKED], hits=hits, features=features, scores=scores)

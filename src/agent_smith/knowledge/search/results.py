@@ -10,8 +10,8 @@ from agent_smith.messages import Confidence, Source
 @dataclass(frozen=True, slots=True)
 class Results:
     hits: list[Source]  # best first, with no cut-off
-    relevant: int  # how many of the leading hits are worth showing a model
-    confidence: Confidence
+    relevant: int  # how many of the leading hits are the evidence: the least that holds the answer
+    confidence: Confidence  # that the evidence holds all of the answer
     own: bool = False  # the best hit is from the user's files, not a shipped corpus
     related: int = 0  # how many are worth giving a fast, large model; never fewer than `relevant`
 

@@ -12,6 +12,7 @@ from agent_smith.messages import Progress
 from agent_smith.providers.embedders import onnx_files
 from agent_smith.providers.embedders.base import Embedder, EmbedderError
 from agent_smith.providers.encoders.files import EMBEDDER, EncoderError
+from agent_smith.providers.rankers.loader import RankerLoader
 
 _log = logging.getLogger(__name__)
 _FIRST_REST, _LONGEST_REST = 2.0, 300.0  # seconds without the embedder after it failed
@@ -36,6 +37,7 @@ class EmbedderLoader:
         self._may_fetch = config.knowledge.embedder == "builtin" and not (
             config.offline or config.knowledge.model_dir
         )
+        self.ranker = RankerLoader(config)
         self.status = EmbedderStatus("off" if config.knowledge.embedder == "none" else "ready")
 
     def close(self) -> None:
@@ -67,6 +69,8 @@ class EmbedderLoader:
         with self._fetching:
             if self._may_fetch and not self._resting and not EMBEDDER.find():
                 self._fetch()
+            if self.status.state == "ready":
+                self.ranker.fetch()
         return self.usable()
 
     def failed(self, error: EmbedderError | EncoderError) -> None:

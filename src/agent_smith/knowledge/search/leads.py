@@ -1,0 +1,35 @@
+"""Goes from a passage to the documents that it names or links to."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from agent_smith.knowledge.index.view import View
+from agent_smith.knowledge.search.mentions import Mention, mentioned
+from agent_smith.knowledge.search.passages import Passages
+from agent_smith.messages import Source
+from agent_smith.text.terms import terms
+
+_LINK = re.compile(r"\[\[([^\]|#\n]+)|\]\((?!\w+:)([^)#\s]+)")
+_LINKS = 6  # of one passage, that are looked up
+
+
+def follow(
+    views: Sequence[View], key: int, source: Source, words: dict[str, float], passages: Passages
+) -> list[tuple[View, int]]:
+    """For each lead, its passage with most of the question's `words` that this one lacks."""
+    here = set(terms(f"{source.source} {source.heading} {source.text}"))
+    lacking = {("word", word): weight for word, weight in words.items() if word not in here}
+
+    def best(lead: Mention) -> list[int]:
+        return [at for at, score in lead.view.keywords.only([lead.run]).best(lacking, 1).items() if score]
+
+    # A name says what the passage is about, so its document's opening will do. A link must add something.
+    found = [(lead, best(lead) or [lead.run]) for lead in mentioned(views, source.text)]
+    for note, target in _LINK.findall(passages.written(key))[:_LINKS]:
+        name = note.rpartition("/")[2] or PurePosixPath(unquote(target)).stem
+        found += [(lead, best(lead) or [lead.run] * bool(note)) for lead in mentioned(views, name, link=True)]
+    return [
+        (lead.view, at) for lead, ids in found if key not in lead.view.layout.extent(lead.run) for at in ids
+    ]

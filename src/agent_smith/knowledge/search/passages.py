@@ -1,0 +1,36 @@
+"""Passages as a search reads them, from the store or from an attachment."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from agent_smith.knowledge.documents import Documents, passage_key
+from agent_smith.messages import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    source: Source
+    navigation: bool  # a list of links
+
+
+class Passages(Protocol):
+    def fetch(self, ids: Iterable[int]) -> Mapping[int, Hit]:
+        """Deleted ones are left out."""
+
+    def written(self, key: int) -> str:
+        """A passage as its file has it, with the targets of its links."""
+
+
+class StoredPassages:
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+        self.written = documents.written
+
+    def fetch(self, ids: Iterable[int]) -> dict[int, Hit]:
+        found = {}
+        for key, row in self._documents.passages(list(ids)).items():
+            public = passage_key(row.document_id, row.digest)
+            source = Source("docs", public, row.source, row.heading, row.text, page=row.page)
+            found[key] = Hit(source, row.navigation)
+        return found
