@@ -23,6 +23,9 @@ RUN uv sync --locked --no-default-groups --no-editable \
 
 
 FROM python:3.11-slim
+# The built-in engine needs OpenMP.
+# hadolint ignore=DL3008
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data agent \
     && install -d -o agent -g agent -m 700 /data
 COPY --from=install /opt/agent-smith /opt/agent-smith

@@ -27,7 +27,8 @@ def run(name, *arguments, needs=()):
 def with_a_real_model(manual, dialogues, peer):
     port = free_port()
     arguments = [sys.executable, ROOT / "scripts/real_ollama.py", "--port", port]
-    with running(arguments, port, "/v1/models/bench:latest", stderr=None) as ollama:
+    with running(arguments, port, "/v1/models/granite-4.0-350m:latest", stderr=None) as ollama:
+        run("engine", "--ollama", ollama.url)
         chart = ["--chart", ROOT / "docs/images/first-word.svg"]
         run("first_word", ollama.url, manual, dialogues, *peer, *chart, needs=[dialogues])
         unseen = ROOT / "benchmarks/dialogues/unseen.json"

@@ -8,6 +8,8 @@ providers:
     model: llama3.2
     # context_length: 16384
     # think: true
+  # builtin: # the models of `agent-smith models pull`
+  #   model: smollm3-3b
   # openai:
   #   api_key: ${OPENAI_API_KEY}
   #   model: gpt-4o-mini

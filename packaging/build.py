@@ -25,6 +25,16 @@ def run(*arguments: object, **environment: str) -> None:
     subprocess.run([str(argument) for argument in arguments], env=os.environ | environment, check=True)
 
 
+def bundle_openmp() -> None:
+    """The engine's Linux wheel expects this library from the system, and a minimal one lacks it."""
+    (engine,) = SITE.glob("xllamacpp/*.so")
+    library = subprocess.check_output(["gcc", "-print-file-name=libgomp.so.1"], text=True).strip()
+    shutil.copyfile(library, engine.with_name("libgomp.so.1"))
+    patched = WORK / engine.name  # the installed file may be a hard link into uv's cache
+    run("patchelf", "--add-rpath", "$ORIGIN", "--output", patched, engine)
+    patched.replace(engine)
+
+
 def install() -> None:
     shutil.rmtree(WORK, ignore_errors=True)
     locked = WORK / "pylock.toml"
@@ -34,6 +44,8 @@ def install() -> None:
     run(*into_site, "--no-compile", "--requirements", locked)
     run(*into_site, "--no-compile", *WORK.glob("*.whl"))
     shutil.rmtree(SITE / "bin", ignore_errors=True)
+    if sys.platform == "linux":
+        bundle_openmp()
     run(sys.executable, "-B", Path(__file__).with_name("bundle_embedder.py"), PYTHONPATH=str(SITE))
     # Unpacking changes every file's time, which would make ordinary bytecode stale.
     run(sys.executable, "-m", "compileall", "-qqf", "-j0", "--invalidation-mode=unchecked-hash", SITE)

@@ -1,6 +1,7 @@
 """The embedder and the ranker that run in this process, with their real weights."""
 
 import asyncio
+import hashlib
 import json
 import shutil
 import subprocess
@@ -41,7 +42,9 @@ def hub(builtin):
         server.requests.append((request.method, f"{owner}/{name}", file))
         await asyncio.sleep(600 * server.stalled)
         path = hf_hub_download(f"{owner}/{name}", file, revision=revision)
-        headers = {"etag": f'"{file}"', "x-repo-commit": revision}
+        with Path(path).open("rb") as stored:  # noqa: ASYNC230
+            digest = hashlib.file_digest(stored, "sha256").hexdigest()
+        headers = {"x-linked-etag": f'"{digest}"', "x-repo-commit": revision}
         return web.FileResponse(path, headers=headers)
 
     server = LoopbackServer([web.get("/{owner}/{name}/resolve/{revision}/{file:.+}", resolve)])

@@ -9,6 +9,7 @@ import httpx2
 import psutil
 
 from tests.readers import samples
+from tests.support import tiny_model
 from tests.support.ollama import OllamaStandIn
 
 
@@ -74,6 +75,10 @@ def main_job(program, home, *, has_embedder):
         assert "fault" not in run(program, home, *config, "doctor").split()
         run(program, home, "restore", run(program, home, "backup").strip())
 
+        assert not run(program, home, "models", "list")
+        tiny_model.write_safetensors(home / "tiny")
+        assert run(program, home, "models", "pull", home / "tiny") == "builtin/tiny\n"
+
         with serving(program, home, *config) as (http, process):
             _check_page(http)
             _check_documents(http, has_embedder)
@@ -82,7 +87,13 @@ def main_job(program, home, *, has_embedder):
             reply = http.post("/v1/chat/completions", json={"messages": [question]}).json()
             assert reply["choices"][0]["message"]["content"] == "On Fridays [1]."
             assert reply["grounding"]["sources"][0]["source"] == "pets.docx"
-            return {area.path for part in (process, *process.children()) for area in part.memory_maps()}
+            reply = http.post("/v1/chat/completions", json={"model": "builtin/tiny", "messages": [question]})
+            assert tiny_model.ANSWER in reply.text
+            return {
+                area.path
+                for part in (process, *process.children(recursive=True))
+                for area in part.memory_maps()
+            }
 
 
 def _check_page(http):

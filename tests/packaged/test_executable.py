@@ -1,6 +1,7 @@
 """bin/agent, as `make build` left it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -33,8 +34,9 @@ def test_it_does_the_main_job_with_only_loopback_and_no_python(home):
     assert done.returncode == 0, done.stderr
     libraries = [path for path in done.stdout.splitlines() if ".so" in path]
     assert any("onnxruntime" in path for path in libraries)
+    assert any("libgomp" in path for path in libraries)
     borrowed = [path for path in libraries if not path.startswith(str(home))]
-    assert not [path for path in borrowed if "python" in path or "sqlite" in path or "ssl" in path]
+    assert not [path for path in borrowed if re.search("python|sqlite|ssl|gomp", path)]
 
 
 def test_a_later_run_unpacks_nothing_but_what_has_gone(home):

@@ -93,6 +93,16 @@ def test_it_dies_with_a_parent_that_is_killed(command):
     eventually(has_ended)
 
 
+def test_a_change_of_settings_leaves_one_engine(serve):
+    server, seen = serve(), []
+    for changes in ({}, {"allow_documents": True}, {"context_length": 4096}):
+        server.http.put("/api/providers/builtin", json=changes).raise_for_status()
+        server.ask("hello", model=MODEL)
+        (engine,) = engines()
+        seen.append(engine.pid)
+    assert seen[0] == seen[1] != seen[2]
+
+
 def test_a_crash_costs_one_answer(serve):
     server = serve(ROOMY)
     with endless(server) as response:

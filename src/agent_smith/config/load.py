@@ -30,6 +30,10 @@ def default_data_dir() -> Path:
     return Path(home).expanduser() if home else platformdirs.user_data_path("agent-smith", appauthor=False)
 
 
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("agent-smith", appauthor=False)
+
+
 def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Config:
     """`overrides` has the file's shape and wins over it."""
     file = path or default_config_path()

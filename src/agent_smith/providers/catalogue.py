@@ -218,6 +218,9 @@ class Catalogue:
         """Brings the listings in line with the settings. Those whose settings are the same stay."""
         before, listings = self.listings, {}
         for name, config in self.saved.settings().items():
+            if name == QUOTE.provider and name in before:  # its engines stay, and follow its settings
+                before[name].provider.config, listings[name] = config, before[name]
+                continue
             same = name in before and name != afresh and before[name].provider.config == config
             listings[name] = before[name] if same else ModelListing(_KINDS[config.kind](name, config))
         self.listings = listings

@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import mean
 
 import orjson
-import platformdirs
 
+from agent_smith.config.load import cache_folder
 from agent_smith.errors import InvalidRequestError, NotFoundError, StoreError
 from agent_smith.providers.builtin.header import read_header
 
@@ -36,7 +36,7 @@ class InstalledModel:
 def models_folder() -> Path:
     if chosen := os.environ.get("AGENT_SMITH_MODELS"):
         return Path(chosen).expanduser().absolute()
-    return platformdirs.user_cache_path("agent-smith", appauthor=False) / "models"
+    return cache_folder() / "models"
 
 
 def unfinished_folder(name: str) -> Path:

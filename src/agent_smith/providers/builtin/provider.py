@@ -84,8 +84,10 @@ class BuiltinModels(Provider):
         installed = await self._installed(model.name)
         async with self._starting:
             engine = self._engines.get(model.name)
-            if engine and engine.is_running and (engine.model == installed or not engine.is_idle):
-                return engine
+            if engine and engine.is_running:
+                outdated = (engine.model, engine.window) != (installed, model.window)
+                if not (outdated and engine.is_idle):
+                    return engine
             await self.unload(model.name)
             needed = installed.size + 2 * model.window * installed.cache_bytes_per_token
             for name, other in list(self._engines.items()):

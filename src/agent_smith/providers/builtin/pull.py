@@ -1,6 +1,7 @@
 """Installs a model from huggingface.co or from disk: first a plan to show, then the work."""
 
 import json
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +23,6 @@ from agent_smith.errors import (
 )
 from agent_smith.providers.base import PullProgress
 from agent_smith.providers.builtin.convert import SETTINGS_FILES, check_convertible, convert
-from agent_smith.providers.builtin.hub import HubFile, look_up
 from agent_smith.providers.builtin.installed import (
     InstalledModel,
     find_installed,
@@ -32,6 +32,7 @@ from agent_smith.providers.builtin.installed import (
     unfinished_folder,
 )
 from agent_smith.providers.builtin.recommended import RECOMMENDED
+from agent_smith.providers.hub import HubFile, look_up
 
 _ON_THE_HUB = re.compile(
     r"(?:(?:https://)?(?:huggingface|hf)\.co/)?(?P<repository>\w[\w.-]{0,95}/\w[\w.-]{0,95})"
@@ -148,11 +149,10 @@ class PullPlan:
 
 def plan_pull(source: str, *, offline: bool) -> PullPlan:
     source = source.strip()
-    short = source.lower().removeprefix("builtin/")
-    source = next((one.source for one in RECOMMENDED if short in (one.name, one.source.lower())), source)
+    path, short = Path(os.path.expanduser(source)), source.lower().removeprefix("builtin/")  # noqa: PTH111
+    known = next((one.source for one in RECOMMENDED if short in (one.name, one.source.lower())), source)
     with _disk_errors():
-        path = Path(source).expanduser() if not source.startswith("~") or source[:2] == "~/" else Path(source)
-        plan = _plan_local(path) if source and path.exists() else _plan_download(source, offline)
+        plan = _plan_local(path) if source and path.exists() else _plan_download(known, offline)
     if plan.name in ("quote", "memory"):
         raise InvalidRequestError(f"The name builtin/{plan.name} is taken. Pull a copy with another name.")
     if (there := find_installed(plan.name)) and there.source.lower() != plan.source.lower():

@@ -1,6 +1,5 @@
 """Where an encoder's files are, and fetching and converting them once."""
 
-import io
 import os
 import shutil
 import subprocess
@@ -8,11 +7,9 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import platformdirs
-
-from agent_smith.errors import ProviderError
+from agent_smith.config.load import cache_folder
+from agent_smith.errors import ProviderError, SmithError
 from agent_smith.messages import Progress
 
 GRAPH, WORDS, PIECES = "encoder.onnx", "words.npy", "pieces.npz"
@@ -37,7 +34,7 @@ class EncoderFiles:
 
     @property
     def cached(self) -> Path:
-        return platformdirs.user_cache_path("agent-smith", appauthor=False) / "encoders" / self.name
+        return cache_folder() / "encoders" / self.name
 
     def find(self, model_dir: Path | None = None) -> Path | None:
         """The converted model's folder. A `model_dir` stands in for the cache."""
@@ -49,7 +46,7 @@ class EncoderFiles:
         from filelock import FileLock
 
         folder = self.cached
-        work = folder.with_name(f"{self.name}.partial")  # outlives a failure, so whole files are kept
+        work = folder.with_name(f"{self.name}.partial")  # outlives a failure, so the download goes on
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.with_name(f"{self.name}.lock")):
@@ -67,25 +64,20 @@ class EncoderFiles:
         return all((folder / name).is_file() for name in (GRAPH, WORDS, self.tokenizer))
 
     def _download(self, work: Path, report: Callable[[Progress], None]) -> None:
-        from huggingface_hub import constants, hf_hub_download
-        from huggingface_hub.utils.tqdm import tqdm
+        from agent_smith.providers.hub import public_file
 
-        constants.HF_HUB_DISABLE_TELEMETRY = True  # or it also looks up, and reports, which tools run it
+        def grown(size: int) -> None:
+            report(Progress("downloading", size, file.size))
 
-        class Reporter(tqdm):
-            def __init__(self, **options: Any) -> None:
-                super().__init__(**{**options, "file": io.StringIO(), "disable": False})  # type: ignore[no-untyped-call]
-
-            def display(self, *_: Any, **__: Any) -> None:
-                report(Progress("downloading", int(self.n), int(self.total or 0)))
-
-        options: dict[str, Any] = {"revision": self.revision, "token": False, "tqdm_class": Reporter}
+        work.mkdir(exist_ok=True)
         try:
             for name in ("config.json", "tokenizer.json", "model.safetensors"):
-                hf_hub_download(self.repository, name, local_dir=work, **options)
-        except Exception as error:  # the library lets its HTTP client's errors through
+                file = public_file(self.repository, self.revision, name)
+                file.fetch(work / name, grown)
+        except SmithError as error:
+            cause = type(error.__cause__).__name__ if error.__cause__ else "a damaged download"
             raise EncoderError(
-                f"Cannot fetch {self.repository} from huggingface.co ({type(error).__name__}). Connect "
+                f"Cannot fetch {self.repository} from huggingface.co ({cause}). Connect "
                 f"once, or copy {self.cached} from a machine that has it."
             ) from error
 

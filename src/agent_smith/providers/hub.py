@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx2
-from huggingface_hub import HfApi, RepoFile, constants, get_session, hf_hub_url
+from huggingface_hub import HfApi, RepoFile, constants, get_hf_file_metadata, get_session, hf_hub_url
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
 
 from agent_smith.errors import ForbiddenError, NotFoundError, ProviderError
 
-_PATIENCE = 60  # seconds of silence
+_LOOKUP_PATIENCE, _PATIENCE = 20, 60  # seconds of silence
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +23,13 @@ class HubFile:
     path: str
     size: int
     digest: str  # SHA-256 of a large file, git's SHA-1 of a small one
+    token: bool | None = None  # False: the user's is not sent
 
     def read(self) -> bytes:
         with _translated(self.path):
-            response = get_session().get(self.url, headers=build_hf_headers(), timeout=_PATIENCE)
+            response = get_session().get(
+                self.url, headers=build_hf_headers(token=self.token), timeout=_PATIENCE
+            )
             hf_raise_for_status(response)
             return response.content
 
@@ -34,7 +37,8 @@ class HubFile:
         """Goes on from what `target` holds. `report` gets its size as it grows."""
         with target.open("ab") as file, _translated(self.path):
             if file.tell() < self.size:
-                headers = {**build_hf_headers(), "range": f"bytes={file.tell()}-"}
+                rest = {"range": f"bytes={file.tell()}-", "accept-encoding": "identity"}
+                headers = build_hf_headers(token=self.token, headers=rest)
                 with get_session().stream("GET", self.url, headers=headers, timeout=_PATIENCE) as response:
                     hf_raise_for_status(response)
                     if response.status_code != httpx2.codes.PARTIAL_CONTENT:
@@ -48,7 +52,7 @@ class HubFile:
         if digest.hexdigest() != self.digest:
             target.unlink()
             raise ProviderError(
-                f"{self.path} arrived damaged: its checksum is not the published one. Pull it again.",
+                f"{self.path} arrived damaged: its checksum is not the published one. Try again.",
                 code="download_damaged",
             )
 
@@ -61,10 +65,9 @@ class Repository:
 
 
 def look_up(name: str, revision: str | None = None) -> Repository:
-    constants.HF_HUB_DISABLE_TELEMETRY = True  # or it also looks up, and reports, which tools it runs under
     hub = HfApi(endpoint=os.environ.get("HF_ENDPOINT"))
     with _translated(name):
-        info = hub.model_info(name, revision=revision, timeout=_PATIENCE)
+        info = hub.model_info(name, revision=revision, timeout=_LOOKUP_PATIENCE)
         files = [
             HubFile(
                 hf_hub_url(name, entry.path, revision=info.sha, endpoint=hub.endpoint),
@@ -81,8 +84,16 @@ def look_up(name: str, revision: str | None = None) -> Repository:
     )
 
 
+def public_file(repository: str, revision: str, path: str) -> HubFile:
+    url = hf_hub_url(repository, path, revision=revision, endpoint=os.environ.get("HF_ENDPOINT"))
+    with _translated(repository):
+        found = get_hf_file_metadata(url, token=False, timeout=_PATIENCE)
+    return HubFile(url, path, found.size or 0, found.etag or "", token=False)
+
+
 @contextmanager
 def _translated(what: str) -> Iterator[None]:
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # or it also looks up, and reports, which tools it runs under
     try:
         yield
     except GatedRepoError as error:
@@ -103,6 +114,6 @@ def _translated(what: str) -> Iterator[None]:
     except httpx2.HTTPError as error:
         raise ProviderError(
             f"Cannot fetch {what} from huggingface.co ({type(error).__name__}). Check the connection and "
-            "pull again; the download goes on where it stopped.",
+            "try again; the download goes on where it stopped.",
             code="download_failed",
         ) from error
