@@ -177,12 +177,12 @@ def test_long_code_and_wide_tables_scroll_inside_their_own_box(server, visit, ol
 AS_WRITTEN = [
     "It takes 3~5 days, or 7~10 days, for ~$5 or ~$9.",
     "2*3*4 = 24, a*b*c, (a+b)*(c+d)*2 and x**2 + y**2",
-    "Use COUNT(*) or SUM(*) on src/**/*.ts and lib/**/*.js",
+    "Use COUNT(*) or SUM(*) on src/**/*.ts and lib/**/*.js, (*.py) or (*.md), with $PATH:$(pwd)",
     "Call __init__ if __name__ is set",
     "Read limits[1], grid[1][1], f(x)[1] and handlers[i](event), with x = [1]",
     "It is $20/month (or 18$ in Québec), or $5 a day and 30$ a week; cheap ($$) or dear ($$)",
     "每月$20，或者18$。",
-    r"Open C:\Users\.config\_old or \\server\share",
+    r"Open C:\Users\.config\_old, C:\Program Files (x86)\_new or \\server\share",
     "[Note]: important",
 ]
 

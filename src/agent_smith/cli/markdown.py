@@ -24,7 +24,8 @@ _NEW_BLOCK = re.compile(r"\n[ \t]*\n(?=\S)")
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
 # Arithmetic, SQL, globs and Python's names, whose marks would be taken for emphasis and dropped.
 _NOT_EMPHASIS = re.compile(
-    r"(?<=[A-Za-z\d)])\*(?:\*(?=\d)|(?=[A-Za-z\d(]))|(?<=\()\*(?=\))|(?<=/)\*\*?(?=/|\.\w)|\b__[a-z]\w*__\b"
+    r"(?<=[A-Za-z\d)])\*(?:\*(?=\d)|(?=[A-Za-z\d(]))|(?<=\()\*(?=\))"
+    r"|(?<=/)\*\*?(?=/|\.\w)|(?<![^\s(])\*(?=\.\w)|\b__[a-z]\w*__\b"
 )
 
 

@@ -19,7 +19,7 @@ import { ModelPicker } from "./ModelPicker";
 import { Panels } from "./Panels";
 import { closePanel, openPanel } from "./panel";
 import { enter, leave, type Place, refresh, useSession } from "./session";
-import { Thread } from "./Thread";
+import { OtherBranchNote, Thread } from "./Thread";
 
 export function Chat({ id, temporary, soughtId }: Place & { soughtId?: number }) {
   useLayoutEffect(() => {
@@ -60,6 +60,7 @@ export function Chat({ id, temporary, soughtId }: Place & { soughtId?: number })
         </div>
       </TopBar>
       {!empty && <h1 className="sr-only">{summary?.title ?? "Conversation"}</h1>}
+      <OtherBranchNote />
       {started ? (
         <Thread key={openId} soughtId={soughtId} />
       ) : empty ? (

@@ -14,7 +14,6 @@ const BATCH = 6;
 export function Thread({ soughtId }: { soughtId?: number }) {
   const messages = useSession((session) => session.messages);
   const leafId = useSession((session) => session.leafId);
-  const offCurrent = useSession((session) => session.currentLeafId !== undefined);
   const sending = useSession((session) => session.sending);
   const branch = useMemo(() => pathTo(messages, leafId), [messages, leafId]);
   const children = useMemo(() => childrenByParent(messages), [messages]);
@@ -65,14 +64,6 @@ export function Thread({ soughtId }: { soughtId?: number }) {
           })}
         </div>
       </div>
-      {offCurrent && (
-        <p className="floating absolute top-1 left-1/2 z-10 w-max max-w-[95%] -translate-x-1/2 px-4 py-2 text-[13px]">
-          This is another version of the conversation.{" "}
-          <a className="link font-medium" href={href("c", useSession.getState().id ?? "")}>
-            Back to the current one
-          </a>
-        </p>
-      )}
       {away && (
         <IconButton
           icon={ArrowDown}
@@ -82,5 +73,18 @@ export function Thread({ soughtId }: { soughtId?: number }) {
         />
       )}
     </div>
+  );
+}
+
+export function OtherBranchNote() {
+  const id = useSession((session) => session.currentLeafId !== undefined && session.id);
+  if (!id) return null;
+  return (
+    <p className="bg-soft px-4 py-1.5 text-center text-[13px]">
+      This is another version of the conversation.{" "}
+      <a className="link font-medium" href={href("c", id)}>
+        Back to the current one
+      </a>
+    </p>
   );
 }

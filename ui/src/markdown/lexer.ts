@@ -15,7 +15,7 @@ const BLOCK_MATHS = /^ {0,3}(?:\$\$((?:(?!\$\$)[\s\S])+)\$\$|\\\[(?!\d+\\\])([\s
 const DISPLAY_MATHS = /^(?:\$\$(?![),.])([^$`]+)\$\$|\\\[(?=[^\]]*?(?:[=^_]|\\\w))([^`]+?)\\\])/;
 const BRACKET_MATHS = /^\\\(([^`]+?)\\\)/;
 // Prices and shell variables stay text: maths hugs its dollars, and no word runs into them.
-const DOLLAR_MATHS = /^\$(?![\s$])((?:\\.|[^\\$`\n])*?(?:\\\S|[^\s\\$`]))\$(?![\w${])/;
+const DOLLAR_MATHS = /^\$(?![\s$])((?:\\.|[^\\$`\n])*?(?:\\\S|[^\s\\$`]))\$(?![\w${(])/;
 // A note runs on through the lines under it and, past a blank line, through indented ones.
 const FOOTNOTE = /^\[\^([^\]\s]+)\]: *(.*(?:\n(?!\[\^|[#>|`~]|[-*] )\S.*|\n+ {2,}\S.*)*)/;
 const LINES_BEFORE_FOOTNOTE = /^.*\n(?:.+\n)*?(?=\[\^[^\]\s]+\]:)/;

@@ -7,6 +7,7 @@ const NOT_EMPHASIS = new RegExp(
     /(?<=[A-Za-z\d)])\*\*(?=\d)|(?<=\d)\*\*(?=\()/, // x**2
     /(?<=\()\*(?=\))/, // COUNT(*)
     /(?<=\/)\*\*?(?=\/|\.\w)/, // src/**/*.ts
+    /(?<=^|[\s("])\*(?=\.\w)/, // *.py
     /\b__[a-z][a-z\d_]*__\b/, // __init__
   ]
     .map((pattern) => pattern.source)
@@ -14,10 +15,12 @@ const NOT_EMPHASIS = new RegExp(
   "g",
 );
 // Its backslashes are not escapes.
-const WINDOWS_PATH = /(?:\b[A-Z]:|(?<!\S)\\\\\w+)(?:\\(?!\\)[\w.$%~#@&+{}-]+)+/;
+const WINDOWS_PATH =
+  /(?:\b[A-Z]:|(?<!\S)\\\\\w+)(?:\\(?!\\)[\w.$%~#@&+{}-]+(?: [\w()]+(?=(?: [\w()]+)?\\))*)+/;
 // Scripts that have no spaces run on straight after an address.
 const END_OF_ADDRESS =
   /(?![\p{ASCII}–・])\p{P}|(?<=[A-Za-z\d])[\p{sc=Han}\p{sc=Hiragana}\p{sc=Hangul}\p{sc=Thai}]/u;
+const EAST_ASIAN = /[\u2e80-\ud7ff\uff00-\uffef]/;
 const BEFORE_SUBSCRIPT = /(?:[A-Za-z_]\w*(?:\([^()]*\)|\[[^[\]]*\])*|= ?)$/;
 
 /** Whether a `[` after these tokens is code, as in `limits[1]`, `f(x)[1]` and `x = [1]`. */
@@ -37,7 +40,13 @@ const cellsOf = (line: string) => line.replace(/^\s*\||(?<!\\)\|\s*$/g, "").spli
 export const literal: MarkedExtension = {
   hooks: { emStrongMask: withoutLiteralMarks },
   tokenizer: {
-    emStrong: (source, masked) => (masked[masked.length - source.length] === source[0] ? false : undefined),
+    emStrong(source, masked, before) {
+      if (!/[*_]/.test(masked[masked.length - source.length] ?? "")) return undefined;
+      // The extension for these scripts is slow on a long run of unmatched marks, so other text skips it.
+      return EAST_ASIAN.test(masked)
+        ? false
+        : Tokenizer.prototype.emStrong.call(this, source, masked, before);
+    },
     del: (source) => (source.startsWith("~~") ? false : undefined), // one tilde is "about", or a range
     url(source) {
       const link = Tokenizer.prototype.url.call(this, source);
