@@ -18,7 +18,7 @@ def connect(command):
 
 def test_it_serves_documents_and_one_profiles_memory(connect, cli, tmp_path):
     (tmp_path / "boiler.md").write_text("# Boiler\n\nThe boiler pressure must be 1.4 bar.")
-    cli("--ingest", "--collection", "house", "--source", tmp_path / "boiler.md")
+    cli("--ingest", "--collection", "house", "--source", tmp_path / "boiler.md", "--share")
     cli("memory", "add", "My parrot is called Bartolo")
 
     async def use():
