@@ -82,7 +82,7 @@ def test_collections_are_chosen_for_each_conversation(server, visit, ollama, han
 
 
 def test_the_web_query_is_shown_and_the_switch_stops_it(serve, visit, search_engine):
-    page = visit(serve(search_engine.config).url)
+    page = visit(serve({**search_engine.config, "providers": {"ollama": {"web_search": True}}}).url)
     switch = page.get_by_role("switch", name="Ground with web")
     expect(switch).to_be_checked()
     switch.click()
