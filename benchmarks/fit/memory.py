@@ -86,7 +86,7 @@ def fact_cases(embedder, cases):
             for key in [own] * (asked in answered) + nearest:
                 cases["bears on"].append((only(BEARING_FEATURES, match.features(key)), key == own))
         match = Match(index, embedder, text)
-        pairs = [match.pair_features(own, key) for key in (size + own, 2 * size + own, *others)]
+        pairs = match.pair_features(own, [size + own, 2 * size + own, *others])
         nearest = sorted(pairs[2:], key=nearness)[-2:]
         cases["replaces"] += [(pair, pair is pairs[0]) for pair in (*pairs[:2], *nearest)]
 

@@ -5,7 +5,7 @@ import zlib
 import pytest
 from aiohttp import web
 
-from agent_smith.providers.encoders.files import EMBEDDER
+from agent_smith.providers.encoders.files import EMBEDDER, RANKER
 from tests.knowledge.knowledge_client import KnowledgeClient
 from tests.support.loopback import LoopbackServer
 
@@ -91,6 +91,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def builtin():
-    """The config for the real model, which is fetched once."""
+    """The config for the real models, which are fetched once."""
     EMBEDDER.fetch()
+    RANKER.fetch()
     return {"knowledge": {"embedder": "builtin"}}

@@ -97,7 +97,8 @@ def test_a_search_never_waits_for_the_download(command, write, hub, builtin, tmp
 
 def test_the_runtime_keeps_no_device_id_for_telemetry(cli, handbook, builtin, tmp_path):
     home = tmp_path / "home"
-    shutil.copytree(EMBEDDER.fetch(), home / "agent-smith" / "encoders" / EMBEDDER.name)
+    for files in (EMBEDDER, RANKER):
+        shutil.copytree(files.fetch(), home / "agent-smith" / "encoders" / files.name)
     env = {
         "HOME": str(home),
         "XDG_CACHE_HOME": str(home),

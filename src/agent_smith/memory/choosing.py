@@ -1,6 +1,6 @@
 """Decides which memories a turn gets, how sure that is, and what a new memory may replace."""
 
-from itertools import combinations, takewhile
+from itertools import takewhile
 
 import numpy as np
 
@@ -117,11 +117,10 @@ class MemorySearch:
 
     def _ages(self, newest_first: list[int]) -> dict[int, str]:
         """Says "older" and "newer" of memories about the same thing, as small models misread dates."""
-        pairs = [
-            (newer, older)
-            for newer, older in combinations(newest_first, 2)
-            if holds("replaces", self._readings[0].pair_features(newer, older))
-        ]
+        match, pairs = self._readings[0], []
+        for at, newer in enumerate(newest_first, 1):
+            found = zip(newest_first[at:], match.pair_features(newer, newest_first[at:]), strict=True)
+            pairs += [(newer, older) for older, features in found if holds("replaces", features)]
         return {newer: "newer" for newer, _ in pairs} | {older: "older" for _, older in pairs}
 
 
@@ -132,6 +131,8 @@ def resembling(index: MemoryIndex, embedder: Embedder | None, memory: Memory) ->
         return []
     match = Match(index, embedder, memory.topic)
     others = [key for key in match.candidates() if key != own]
-    scores = {key: score("replaces", match.pair_features(own, key)) for key in others}
+    scores = {
+        key: score("replaces", one) for key, one in zip(others, match.pair_features(own, others), strict=True)
+    }
     close = sorted((key for key in others if scores[key] > 0), key=lambda key: (-scores[key], index.age(key)))
     return [index.memories[key] for key in close[:_MOST_SIMILAR]]

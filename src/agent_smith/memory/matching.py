@@ -1,12 +1,13 @@
 """Measures how a text matches a profile's memories. A memory is named by its key in the index."""
 
 import logging
+import math
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from agent_smith.knowledge.index.keywords import Term, idf
 from agent_smith.knowledge.index.vectors import Int8, quantise
@@ -58,9 +59,12 @@ class Match:
     def rank_features(self, keys: list[int]) -> list[Features]:
         sample = self._index.keywords.among(keys)
         total = sum(self._fields["word"].values()) or 1
-        columns = {field: sample.scores(weights) / total for field, weights in self._fields.items()}
-        columns["length"] = np.log1p([len(_stems(self._index.memories[key].statement)) for key in keys])
-        cosines = self._cosines(keys)
+        # BM25 finds the candidates but does not order them: it favours the shortest, which say the least.
+        columns = {
+            field: sample.presence(list(weights)) @ list(weights.values()) / total
+            for field, weights in self._fields.items()
+        }
+        cosines = self._cosines(self._vector, keys)
         if np.isfinite(cosines).any():  # one that has no vector yet is taken for average
             columns["cosine"] = np.nan_to_num(cosines, nan=float(np.nanmean(cosines)))
         return [dict(zip(columns, row, strict=True)) for row in np.transpose(list(columns.values())).tolist()]
@@ -76,8 +80,7 @@ class Match:
             "other name in memory": float(_names_more(topic, self.text)),
         }
         found["all of text covered"] = float(found["text covered"] == 1)
-        cosine = float(self._cosines([key])[0])
-        return found | {"cosine": cosine} if np.isfinite(cosine) else found
+        return _with_cosine(found, self._cosines(self._vector, [key]).item())
 
     def difference_features(self, key: int) -> Features:
         """Adds how the two differ. A question that swaps a word and keeps the rest is seldom the same one."""
@@ -92,13 +95,15 @@ class Match:
             "reworded": (1 - kept) * found["text covered"] * found["memory covered"],
         }
 
-    def pair_features(self, first: int, second: int) -> Features:
-        """Of two memories."""
-        one, other = self._index.memories[first].topic, self._index.memories[second].topic
-        found = {"constant": 1.0, "shared": (covered(one, other) + covered(other, one)) / 2}
-        vectors, known = self._index.vectors, self._index.vector_of
-        if vectors and self._vector is not None and first in known and second in known:
-            found["cosine"] = self._scaled(vectors.cosines(known[first], np.array([second]))).item()
+    def pair_features(self, first: int, others: list[int]) -> list[Features]:
+        """Of one memory with each of the others."""
+        memories, vector = self._index.memories, self._index.vector_of.get(first)
+        cosines = self._cosines(None if self._vector is None else vector, others).tolist()
+        found = []
+        for key, cosine in zip(others, cosines, strict=True):
+            one, other = memories[first].topic, memories[key].topic
+            shared = (covered(one, other) + covered(other, one)) / 2
+            found.append(_with_cosine({"constant": 1.0, "shared": shared}, cosine))
         return found
 
     def _weighed(self, field: str, emphases: dict[str, float]) -> dict[Term, float]:
@@ -119,14 +124,16 @@ class Match:
             return None
         return quantise(vector[None])[0] if len(vector) == self._index.vectors.dim else None
 
-    def _cosines(self, keys: list[int]) -> NDArray[np.float64]:
-        if self._index.vectors is None or self._vector is None:
+    def _cosines(self, vector: Int8 | None, keys: list[int]) -> NDArray[np.float64]:
+        """Scaled so that unrelated texts get 0 with any embedder; NaN where a vector is missing."""
+        if self._index.vectors is None or vector is None or not keys:
             return np.full(len(keys), np.nan)
-        return self._scaled(self._index.vectors.cosines(self._vector, np.array(keys, np.int64))[0])
+        cosines = self._index.vectors.cosines(vector, np.array(keys, np.int64))[0]
+        return np.asarray((cosines - self._floor) / (1 - self._floor), np.float64)
 
-    def _scaled(self, cosines: ArrayLike) -> NDArray[np.float64]:
-        """So that unrelated texts get 0 with any embedder."""
-        return (np.asarray(cosines, np.float64) - self._floor) / (1 - self._floor)
+
+def _with_cosine(features: Features, cosine: float) -> Features:
+    return features if math.isnan(cosine) else features | {"cosine": cosine}
 
 
 def covered(text: str, other: str) -> float:

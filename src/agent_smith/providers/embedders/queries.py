@@ -25,6 +25,6 @@ def query_vector(embedder: Embedder, text: str) -> NDArray[np.float32]:
 
 @lru_cache(maxsize=4)
 def unrelated_cosine(embedder: Embedder) -> float:
-    """About 0 for MiniLM, and far above it for many models. Measuring it lets one calibration serve all."""
+    """It is far above 0 for many models. Measuring it lets one calibration serve all."""
     vectors = embedder.embed(_UNRELATED, "query")
     return float(np.clip((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean(), 0, 0.9))
