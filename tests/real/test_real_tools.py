@@ -24,6 +24,16 @@ WEATHER = {
 
 
 @pytest.fixture
+def serve(serve):
+    def start(config):
+        server = serve(config)
+        server.http.timeout = 900  # the larger model may think for minutes
+        return server
+
+    return start
+
+
+@pytest.fixture
 def config(monkeypatch):
     monkeypatch.setenv("AGENT_SMITH_MODELS", str(PULLED_INTO))
     providers = {"ollama": {"base_url": URL}, "compatible": {"kind": "openai", "base_url": f"{URL}/v1"}}
@@ -38,7 +48,8 @@ def test_a_cited_answer_with_nothing_else_installed(cli, serve, config, handbook
     assert "[1] manual/" in done.stderr
     answer = serve(config).ask("How do I restore a backup?")
     assert answer["model"] == f"builtin/{NAME}"
-    assert answer["check"]["supported"]
+    assert "vault restore" in answer["choices"][0]["message"]["content"]
+    assert answer["grounding"]["sources"][0]["source"] == "backups.md"
 
 
 @everywhere
@@ -103,7 +114,7 @@ def test_json_follows_its_schema(serve, config, provider):
 def test_thinking_is_kept_apart_from_the_answer_and_only_done_when_asked(serve, config, provider):
     server = serve(config)
     for thinking in (False, True):
-        answer = Chat(server, model=f"{provider}/{NAME}", thinking=thinking).ask("What is 6 times 7?")
+        answer = Chat(server, model=f"{provider}/{NAME}", thinking=thinking).ask("Say hello.")
         assert text_of(answer).strip(), answer
         assert "think>" not in text_of(answer)
         thought = any(part["type"] == "reasoning" and part["text"].strip() for part in answer["parts"])

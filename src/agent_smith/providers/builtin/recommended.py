@@ -34,8 +34,8 @@ LARGER = RecommendedModel(
     "ggml-org/SmolLM3-3B-GGUF",
     1_900_000_000,
     "apache-2.0",
-    "Right much more often, and can think before it answers. "
-    "About eight times slower, and needs 4 GB of free memory.",
+    "Right much more often than the small model, and about eight times slower. "
+    "It can think before it answers, and needs 4 GB of free memory.",
 )
 RECOMMENDED = (SMALL, LARGER)
 

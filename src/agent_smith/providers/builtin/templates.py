@@ -4,6 +4,7 @@ from agent_smith.providers.builtin.installed import InstalledModel
 
 # SmolLM3's own template leaves its tool calls out of the history. The model then never sees what it
 # called, and llama.cpp, which learns the form of a call from the template, leaves calls as text.
+# Under a system prompt it also skips its thinking, unless the answer is begun with `<think>`.
 # The fixed sentences are those that the model was trained on.
 _SMOLLM3 = r"""
 {%- set thinks = enable_thinking is not defined or enable_thinking -%}
@@ -41,7 +42,7 @@ _SMOLLM3 = r"""
   {%- endif -%}
   {{- "<|im_end|>\n" -}}
 {%- endfor -%}
-{%- if add_generation_prompt -%}{{- answer -}}{%- endif -%}
+{%- if add_generation_prompt -%}{{- answer + ("<think>\n" if thinks else "") -}}{%- endif -%}
 """
 
 
