@@ -32,10 +32,15 @@ class OllamaStandIn(ModelServer):
         self.characters_per_token = 4
         self.install("small:latest")
 
-    def install(self, name, *capabilities, window=8192, **tag):
+    def install(self, name, *capabilities, window=8192, parameters=3e9, **tag):
         """`capabilities` are beyond `completion`: tools, vision, thinking; or only `embedding`."""
         capabilities = list(capabilities) if "embedding" in capabilities else ["completion", *capabilities]
-        self.models[name] = {"capabilities": capabilities, "window": window, "tag": tag}
+        self.models[name] = {
+            "capabilities": capabilities,
+            "window": window,
+            "parameters": int(parameters),
+            "tag": tag,
+        }
 
     def _find(self, name):
         model = self.models.get(name) or self.models.get(f"{name}:latest")
@@ -63,6 +68,7 @@ class OllamaStandIn(ModelServer):
     async def _show(self, request):
         model = self._find((await request.json())["model"])
         info = {"general.architecture": "llama", "llama.context_length": model["window"]}
+        info["general.parameter_count"] = model["parameters"]
         return await self.json({"capabilities": model["capabilities"], "model_info": info})
 
     async def _chat(self, request):

@@ -135,6 +135,17 @@ def test_a_passage_is_sent_whole(smith, handbook):
     assert sentences in smith.prompt("How do I descale the kettle?").messages[-1]["content"]
 
 
+def test_a_small_model_gets_the_earlier_question_in_place_of_the_history(serve, ollama):
+    ollama.install("small:latest", parameters=350e6)
+    server = serve()
+    server.ask(dialogue("How long are backups kept?", "For 35 days.", "And how do I restore it?"))
+    system, question = (message["content"] for message in ollama.chats[-1]["messages"])
+    assert "cite" not in system
+    assert "vault restore" in question and "Earlier question: How long are backups kept?" in question
+    server.ask(dialogue("How long are backups kept?", "For 35 days.", "make it shorter"))
+    assert len(ollama.chats[-1]["messages"]) == 4
+
+
 def test_the_model_knows_the_date(smith):
     today = date.today()
     assert f"{today.day} {today:%B %Y}" in smith.prompt("What day is it?").messages[0]["content"]
@@ -147,7 +158,7 @@ def test_with_no_model_the_best_passages_are_quoted(serve, ollama):
     assert (reply["model"], reply["choices"][0]["finish_reason"]) == ("builtin/quote", "stop")
     assert text.startswith("No language model is connected")
     assert "[1]\n\n> To restore a backup, run `vault restore --from latest`" in text
-    assert "ollama pull" in text
+    assert "agent-smith models pull" in text
 
 
 def test_the_python_api_asks_searches_and_assembles(smith, ollama):

@@ -45,7 +45,9 @@ def test_every_file_that_is_named_is_sent(smith, tmp_path):
     (tmp_path / "more").mkdir()
     (tmp_path / "more" / "refunds.md").write_text("Gift cards are never paid back.")
     smith.ingest("more", tmp_path / "more")
-    sources = smith.prompt("Compare refunds.md and reviews.md").grounding.sources
+    prompt = smith.prompt("Compare refunds.md and reviews.md")
+    sources = prompt.grounding.sources
+    assert "more: refunds.md\nGift cards" in prompt.messages[-1]["content"]
     assert sorted((source.collection, source.source) for source in sources) == [
         ("files", "refunds.md"),
         ("files", "reviews.md"),

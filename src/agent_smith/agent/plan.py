@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agent_smith.agent.events import Departure, LeftOut, Report, TurnRequest
+from agent_smith.agent.events import Departure, Grounding, LeftOut, Report, TurnRequest
 from agent_smith.agent.evidence.base import EvidenceSource, Inquiry
 from agent_smith.agent.evidence.choose import choose
 from agent_smith.agent.evidence.gather import gather
@@ -70,6 +70,11 @@ class Planner:
             record.left_out += left_out
             notices += [notice for evidence in found for notice in evidence.notices]
             record.left_out += [LeftOut("File", one.message) for one in notices if one.code == "partial_file"]
+            if len(layout.turns) > 1 and _does_better_without_history(inquiry, record.grounding):
+                layout = replace(layout, turns=layout.turns[-1:], earlier=inquiry.question.leans_on)
+                record.left_out.append(
+                    LeftOut("Conversation", "a small model would copy its earlier answers")
+                )
         return Plan(provider, replace(layout, grounding=record.grounding), offer, notices)
 
     def _scope(
@@ -107,7 +112,7 @@ class Planner:
     ) -> PromptLayout:
         """All but the evidence."""
         agent, options, from_program = self.config.agent, request.options, request.from_program
-        ours = [system_prompt(), agent.system_prompt] if grounded else []
+        ours = [system_prompt(model), agent.system_prompt] if grounded else []
         theirs = [message.text for message in request.messages if message.role == "system"]
         system = "\n\n".join(text for text in [*ours, *theirs] if text.strip())
         room = room_for_messages(model, system, tools, options.max_tokens)
@@ -160,6 +165,16 @@ class Planner:
             room=max(room - turns[-1].tokens, room // 4),
             draft=draft,
         )
+
+
+def _does_better_without_history(inquiry: Inquiry, grounding: Grounding) -> bool:
+    """A small model is right more often from the evidence alone, when that is where the answer is."""
+    return (
+        inquiry.model.small
+        and inquiry.question.wants == "fact"
+        and not (inquiry.file_in_view or inquiry.question.cited)
+        and grounding.confidence in ("medium", "high")
+    )
 
 
 def _refuse_what_the_model_cannot_take(request: TurnRequest, model: Model) -> None:

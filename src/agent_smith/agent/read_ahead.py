@@ -86,7 +86,8 @@ class ReadAhead:
                 return
             prompt, _ = plan.layout.prompt()
             if not prompt.messages[-1].text:
-                prompt = replace(prompt, messages=(*prompt.messages[:-1], Message.of("user", LIKELY_START)))
+                history = () if prompt.model.small else prompt.messages[:-1]  # which it is seldom given
+                prompt = replace(prompt, messages=(*history, Message.of("user", LIKELY_START)))
             prompt = replace(prompt, options=replace(prompt.options, max_tokens=1))
             async with aclosing(provider.chat(prompt)) as events:
                 async for _ in events:

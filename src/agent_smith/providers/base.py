@@ -27,6 +27,7 @@ class Model:
     vision: bool = False
     thinking: bool = False
     max_output: int | None = None
+    small: bool = False  # under about a billion parameters, which needs a plainer prompt
 
     @property
     def is_language_model(self) -> bool:

@@ -99,6 +99,7 @@ class Ollama(HttpProvider):
             tools="tools" in capabilities,
             vision="vision" in capabilities,
             thinking="thinking" in capabilities,
+            small=0 < (info.get("general.parameter_count") or 0) < 1e9,
         )
 
     async def _attempt(self, prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:

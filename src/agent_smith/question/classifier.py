@@ -60,6 +60,11 @@ class Classifier:
         scores = scores + words[rows].sum(axis=0) / len(found) ** 0.5 + words[-1]
         return dict(self._labels[at] for at in np.argsort(scores))  # the best of a group comes last
 
+    def all_words_favour(self, text: str, group: str, label: str) -> bool:
+        weights = self._words_alone[:, self._labels.index([group, label])]
+        words = filter(terms, _TOKEN.findall(text.casefold()))
+        return all(word in self._rows and weights[self._rows[word]] > 0 for word in words)
+
 
 @cache
 def classifier() -> Classifier:

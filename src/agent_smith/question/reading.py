@@ -56,6 +56,13 @@ class Question:
     def asks_for_facts(self) -> bool:
         return self.wants not in ("remember", "task", "nothing")
 
+    @property
+    def leans_on(self) -> list[str]:
+        """The questions without which it makes no sense: the first on its subject, and the last."""
+        latest = list(self.earlier)[:1] if self.points_back else []
+        began = [self.subject.text[:_LONGEST_EARLIER].strip()] if self.subject else []
+        return list(dict.fromkeys(began + latest))
+
     def names(self, path: str) -> bool:
         """It gives the file's name, or asks for all of a document and gives the words of its name."""
         file = PurePosixPath(path.lower())
@@ -124,6 +131,9 @@ def _read_alone(text: str, length: int, embedder: Embedder | None) -> _Alone:
     if not text:
         return _Alone("", "", has_paste, "nothing", "alone")
     labels = classifier().labels(typed or text[:_LONGEST_EARLIER], embedder)
+    # A request for the profile sends every memory, so "tell me about US history" must not pass for one.
+    if labels["wants"] == "profile" and not classifier().all_words_favour(typed, "wants", "profile"):
+        labels["wants"] = "fact"
     link = "alone" if has_paste else labels["link"]  # beside a paste, "this" means the paste
     if link == "new" and (announced := _ANNOUNCEMENT.match(typed)):
         text = typed = typed[announced.end() :]

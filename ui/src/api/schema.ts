@@ -1770,6 +1770,11 @@ export interface components {
             thinking: boolean;
             /** Max Output */
             max_output?: number | null;
+            /**
+             * Small
+             * @default false
+             */
+            small: boolean;
         };
         /** ModelList */
         ModelList: {

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { useProviders, useStatus } from "../api/queries";
 import { bytes } from "../lib/format";
 import { href } from "../lib/route";
+import { WebChoice } from "../settings/WebChoice";
 import { ProviderDialog } from "./ProviderDialog";
 import { PullStatus } from "./PullStatus";
 import { pull, useBuiltinModels } from "./pulls";
@@ -53,6 +54,9 @@ export function FirstRun() {
         </button>
         .
       </p>
+      <div className="w-full max-w-xl text-start">
+        <WebChoice />
+      </div>
       {adding && <ProviderDialog onClose={() => setAdding(false)} />}
     </>
   );

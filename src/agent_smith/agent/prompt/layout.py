@@ -21,11 +21,15 @@ class PromptLayout:
     room: int  # tokens for the messages
     from_program: bool
     grounding: Grounding = field(default_factory=Grounding)
+    earlier: Sequence[str] = ()  # questions that stand for a history that `turns` lacks
 
     def prompt(self, squeeze: float = 1.0) -> tuple[Prompt, list[Notice]]:
         """`squeeze` makes up for a tokenizer that needs more tokens than we estimated."""
         fitted = fit(
-            self.turns, preamble(self.grounding), int(self.room / squeeze), may_cut=not self.from_program
+            self.turns,
+            preamble(self.grounding, self.earlier),
+            int(self.room / squeeze),
+            may_cut=not self.from_program,
         )
         window = f"the {self.model.window:,}-token window"
         notices = []

@@ -65,6 +65,7 @@ class BuiltinModels(Provider):
             window=min(model.trained_window, self.config.context_length or DEFAULT_WINDOW),
             tools=takes_tools(model),
             thinking=thinks(model),
+            small=model.size < 1e9,  # bytes, of which a parameter takes about one
         )
 
     async def _installed(self, name: str) -> InstalledModel:
