@@ -5,6 +5,7 @@ import shelve
 from collections import Counter, defaultdict
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 
 import numpy as np
@@ -14,22 +15,23 @@ from fit.linear import fit_choice, fit_line, fit_yes_or_no
 from agent_smith.config.schema import Config
 from agent_smith.knowledge.collections import CollectionStore
 from agent_smith.knowledge.library import Library
-from agent_smith.knowledge.search import confidence, ranking, steps
-from agent_smith.knowledge.search.candidates import COSINES, Candidates, draw
-from agent_smith.knowledge.search.evidence import Evidence, gather
+from agent_smith.knowledge.search import confidence, ranking
+from agent_smith.knowledge.search.candidates import COSINES, Candidates
+from agent_smith.knowledge.search.evidence import Evidence
 from agent_smith.knowledge.search.meaning import meaning_of
+from agent_smith.knowledge.search.steps import Search, named_in
 from agent_smith.knowledge.search.weights import FILE, WEIGHTS, log_odds
 from agent_smith.store.database import Database
 
 PENALTY = 0.003  # on large coefficients
 # Missing the user's own passage costs more than a stray one. Nobody asked for the shipped corpora.
 KEPT = {  # of the questions that have an answer
-    "related, vectors": 0.99,
+    "related, vectors": 0.995,
     "related, keywords": 0.97,
     "shipped, vectors": 0.96,
     "shipped, keywords": 0.96,
 }
-RIGHT_WHEN_HIGH = 0.95
+RIGHT_WHEN_HIGH = 0.95  # aimed above what is promised, since other files will do worse
 SMALL_GROUP = 60  # questions; a group with fewer counts for less
 
 
@@ -37,6 +39,7 @@ SMALL_GROUP = 60  # questions; a group with fewer counts for less
 class Case:
     example: examples.Example
     weight: float
+    search: Search
     views: list
     found: Candidates
     right: np.ndarray  # for each candidate
@@ -58,17 +61,17 @@ def main(data, work):
         for collection in library.collections():
             library.editor.fill(collection.name)
         cases = _cases(library, asked)
-        passages, ranker = library.searcher.passages, _remembering(library, verdicts)
+        ranker = _remembering(library, verdicts)
         _fit_guesses(cases["vectors"])
         for mode, group in cases.items():
-            _fit_order(mode, group, passages)
+            _fit_order(mode, group)
             _fit_relatedness(mode, group)
-            _fit_answered(mode, group, passages)
-            _report(mode, group, passages)
+            _fit_answered(mode, group)
+            _report(mode, group)
         unsure = [case for case in cases["vectors"] if case.ranking and ranking.needs_ranker(case.ranking)]
         _fit_ranker(unsure, ranker)
-        _fit_answered("ranker", unsure, passages)
-        _report("vectors and ranker", cases["vectors"], passages)
+        _fit_answered("ranker", unsure)
+        _report("vectors and ranker", cases["vectors"])
     rounded = {
         model: {name: round(one, 4) for name, one in WEIGHTS[model].items()} for model in sorted(WEIGHTS)
     }
@@ -85,18 +88,18 @@ def _cases(library, asked):
     for example in asked:
         views, embedder = opened[example.collection]
         question = library.read_question(example.text, example.history)
-        shipped = example.collection == examples.SHIPPED
-        named, depth = ([], steps.DEPTH // 2) if shipped else (steps.named_in(views, question), steps.DEPTH)
-        for mode, meaning in (("keywords", None), ("vectors", meaning_of(question, embedder))):
+        named = [] if views[0].shipped else named_in(views, question)
+        for mode, meaning in (("keywords", lambda _: None), ("vectors", partial(meaning_of, embedder=embedder))):
             if mode == "keywords" and example.group == "across languages":
                 continue
-            if found := draw(views, question, meaning, depth, named):
+            search = Search(meaning, library.searcher.passages, None, 24)
+            if found := search.draw(views, question, named):
                 right = np.zeros(len(found.ids), bool)
                 if example.answers:
                     hits = library.searcher.passages.fetch(found.ids.tolist())
                     right[:] = [example.answers(hits[key].source) for key in found.ids.tolist()]
                 weight = 1 / max(sizes[example.group], SMALL_GROUP) ** 0.5
-                cases[mode].append(Case(example, weight, [] if shipped else views, found, right))
+                cases[mode].append(Case(example, weight, search, views, found, right))
     return cases
 
 
@@ -128,14 +131,14 @@ def _choices(cases):
     return [(case.ranking.features, right, case.weight) for case, right in rows if right.any()]
 
 
-def _fit_order(mode, cases, passages):
+def _fit_order(mode, cases):
     ranked = [case for case in cases if case.example.ranks and case.right.any()]
     WEIGHTS[f"candidates, {mode}"] = fit_choice(
         [(case.found.features, case.right, case.weight) for case in ranked], PENALTY
     )
     read = [case for case in cases if case.example.related is not False]
     for case in read:
-        case.ranking = ranking.read(case.found, passages)
+        case.ranking = ranking.read(case.found, case.search.passages)
     WEIGHTS[f"passages, {mode}"] = fit_choice(_choices(read), PENALTY)
     for case in read:
         case.ranking = case.ranking.scored(f"passages, {mode}")
@@ -154,7 +157,7 @@ def _fit_relatedness(mode, cases):
         rows = [
             (confidence.relatedness(case.found), case.example.related, case.weight)
             for case in cases
-            if bool(case.views) == (kind == "related") and (case.right.any() or case.example.related is False)
+            if case.views[0].shipped == (kind == "shipped") and (case.right.any() or case.example.related is False)
         ]
         name = f"{kind}, {mode}"
         WEIGHTS[name] = fit_yes_or_no(rows, PENALTY / 3)
@@ -162,17 +165,17 @@ def _fit_relatedness(mode, cases):
         WEIGHTS[name]["constant"] -= min(lowest, 0)
 
 
-def _evidence(case, passages):
-    evidence = case.evidence = case.evidence or gather(case.ranking, case.views, passages, 10)
+def _evidence(case):
+    evidence = case.evidence = case.evidence or case.search.evidence(case.views, case.ranking)
     needs = [need for need in (case.example.answers, case.example.also) if need]
     return evidence, bool(needs) and all(any(map(need, evidence.sources.values())) for need in needs)
 
 
-def _fit_answered(mode, cases, passages):
+def _fit_answered(mode, cases):
     rows = []
     for case in cases:
-        if case.ranking and case.views and confidence.is_related(case.found):
-            evidence, reached = _evidence(case, passages)
+        if case.ranking and not case.views[0].shipped and confidence.is_related(case.found):
+            evidence, reached = _evidence(case)
             rows.append((confidence.completeness(case.ranking, evidence.places), reached, case.weight))
     name = f"answered, {mode}"
     WEIGHTS[name] = fit_yes_or_no(rows, PENALTY * 3)
@@ -182,13 +185,13 @@ def _fit_answered(mode, cases, passages):
     WEIGHTS[name]["constant"] -= odds[order[np.flatnonzero(right >= RIGHT_WHEN_HIGH)[-1]]]
 
 
-def _report(mode, cases, passages):
+def _report(mode, cases):
     groups = defaultdict(list)
     for case in cases:
         sent = confidence.is_related(case.found)
         row = Counter(asked=1, sent=sent)
         if sent and case.ranking:
-            evidence, reached = _evidence(case, passages)
+            evidence, reached = _evidence(case)
             high = evidence.whole and confidence.is_answered(case.ranking, evidence.places)
             size = sum(len(source.text) for source in evidence.sources.values())
             first = case.right[case.ranking.order[0]]

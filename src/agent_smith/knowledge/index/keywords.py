@@ -119,15 +119,15 @@ class Keywords:
         """Whether the document's name has a date or a version."""
         return bool(self.search([Query.exists_query("order").and_must_match(_tagged(f"d{run}"))], 1))
 
-    def editions(self, words: Iterable[str], limit: int) -> dict[int, int]:
-        """The dated or numbered documents whose names share the most with these, each with its order."""
-        clauses = self.constant({("edition", word): 1 for word in words})
-        if not (best := self._hits(clauses, 1)):
-            return {}
-        query = Query.boolean_query([(Occur.Should, one) for one in clauses], round(best[0][1]))
-        hits = self._searcher.search(query, limit, count=False, order_by_field="order").hits
-        ids = self._searcher.fast_field_values("id", [address for _, address in hits])
-        return {int(key or 0): order for key, (order, _) in zip(ids, hits, strict=True)}
+    def editions(self, weights: Mapping[str, float], limit: int) -> dict[int, float]:
+        """The dated or numbered documents whose names hold the most weight."""
+        return self.search(self.constant({("edition", word): one for word, one in weights.items()}), limit)
+
+    def latest(self, words: Iterable[str]) -> tuple[int, int]:
+        """The order and the run of the latest of those whose names have all the words. There must be one."""
+        query = Query.boolean_query([(Occur.Must, _matching(("edition", word))) for word in words])
+        ((order, address),) = self._searcher.search(query, 1, count=False, order_by_field="order").hits
+        return order, int(self._searcher.fast_field_values("id", [address])[0] or 0)
 
     def among(self, ids: list[int]) -> "Sample":
         return Sample(self, ids)

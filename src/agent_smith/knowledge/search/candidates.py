@@ -54,14 +54,14 @@ class Candidates:
                     found[name] = np.where(missing, guess, found[name])
             # Where no passage has the question's words, as in another language, meaning is all there is.
             found["cosine, if few words match"] = found["cosine"] * (1 - found["coverage"].max())
+            for name in ("bm25", "coverage"):
+                found[f"{name}, if words are unknown"] = found[name] * (1 - self.known)
         own = [name for name in ("coverage", "bm25", "cosine") if name in found]
         topical = [name for name in ("topic", *COSINES[1:]) if name in found]
         same_document = self.documents[:, None] == self.documents
-        close = same_document & (np.abs(self.ids[:, None] - self.ids) <= _NEARBY)
         context = {name: found.pop(name) for name in topical}
-        for name in topical:  # a follow-up's answer lies near the last one
+        for name in topical:  # a follow-up's answer is often in the last one's file
             context[f"{name}, best in document"] = (same_document * context[name]).max(axis=1)
-            context[f"{name}, best nearby"] = (close * context[name]).max(axis=1)
         later = bool(self.question.earlier)
         conditions = {
             "after a question": later,
@@ -80,7 +80,6 @@ def draw(
     views: Sequence[View], question: Question, meaning: Meaning | None, depth: int, named: Sequence[int] = ()
 ) -> Candidates | None:
     """`named` are the runs of documents that the question names, each of which gives some candidates."""
-    meaning = meaning if any(view.vectors for view in views) else None
     rarity = Rarity(views)
     words = rarity.weights("word", question.words, 2 * MAX_PRESENCE)
     starts = rarity.weights("prefix", dict.fromkeys(prefixes([word for _, word in words]), 1.0), MAX_PRESENCE)

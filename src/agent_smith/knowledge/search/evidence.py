@@ -16,7 +16,8 @@ from agent_smith.messages import Source
 # What is worth the time of a slow model, which reads about 600 characters a second.
 _USUAL, _MOST = 2500, 6000  # characters
 _ENOUGH = 0.98  # the chance that the answer is among the chosen
-_TOO_LITTLE = 0.7  # below this chance, the evidence may go beyond the usual size
+_TOO_LITTLE = 0.5  # below this chance, the evidence may go beyond the usual size
+_TOO_LITTLE_BY_MEANING = 0.9  # the same, where no ranker and few keywords can check the vectors
 _LEADS = 4
 _PARTS = 2  # beside the first
 _PART = 1 / 4  # of the question's words, by their rarity
@@ -30,8 +31,10 @@ class Evidence:
     whole: bool  # nothing that the question names, or that a lead points to, was left out
 
 
-def gather(ranking: Ranking, own: Sequence[View], passages: Passages, k: int) -> Evidence:
-    """The best passage; one from each document named; their leads; the other parts; the likely ones."""
+def gather(
+    ranking: Ranking, parts: Sequence[tuple[View, int]], own: Sequence[View], passages: Passages, k: int
+) -> Evidence:
+    """The best passage; one from each document named; their leads; one for each part; the likely ones."""
     found = ranking.found
     ids = found.ids[ranking.order].tolist()
     hits = dict(zip(ids, ranking.hits, strict=True))
@@ -62,7 +65,9 @@ def gather(ranking: Ranking, own: Sequence[View], passages: Passages, k: int) ->
     followed = [lead for turn in zip_longest(*trails) for lead in turn if lead]
     fitted += [add(view, key, _MOST) for view, key in followed[:_LEADS]]
 
-    # A question of several parts: one passage seldom has the words of them all.
+    fitted += [add(view, key, _MOST) for view, key in parts]
+
+    # "The price of A and of B": one passage seldom has the words of both.
     weights, best = np.array(list(found.words.values())), np.argsort(-found.scores)[:_SEARCHED_FOR_PARTS]
     for _ in range(_PARTS):
         missing = weights * ~found.present[np.isin(found.ids, list(sent))].any(axis=0)
@@ -74,8 +79,9 @@ def gather(ranking: Ranking, own: Sequence[View], passages: Passages, k: int) ->
 
     chance = chances(ranking.scores)
     held = [key in sent for key in ids]
+    too_little = _TOO_LITTLE if found.known > 1 / 2 or found.mode == "keywords" else _TOO_LITTLE_BY_MEANING
     for at, key in enumerate(ids):
         if (so_far := chance[held].sum()) < _ENOUGH:
-            limit = _MOST if so_far < _TOO_LITTLE else _USUAL
+            limit = _MOST if so_far < too_little else _USUAL
             held[at] = add(found.views[ranking.order[at]], key, limit)
     return Evidence(sent, np.flatnonzero(held).tolist(), all(fitted))

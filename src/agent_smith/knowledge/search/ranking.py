@@ -18,7 +18,7 @@ from agent_smith.text.terms import STOP_WORDS, terms
 # Limits on time, not weights.
 _READ = 32  # passages
 _RANKED = 16
-_SURE = 0.85  # with this chance for one passage, the ranker is not asked
+_SURE = 0.5  # with this chance for one passage, the ranker is not asked
 
 Rank = Callable[[str, Sequence[str]], ArrayLike]  # a question and passages, to a score for each
 

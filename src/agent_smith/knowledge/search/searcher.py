@@ -9,11 +9,11 @@ from agent_smith.knowledge.documents import Documents
 from agent_smith.knowledge.index.indexes import Indexes
 from agent_smith.knowledge.index.view import View
 from agent_smith.knowledge.search.attached import Attached
-from agent_smith.knowledge.search.meaning import meaning_of
+from agent_smith.knowledge.search.meaning import Meaning, meaning_of
 from agent_smith.knowledge.search.mentions import respell
 from agent_smith.knowledge.search.passages import Passages, StoredPassages
 from agent_smith.knowledge.search.results import Results
-from agent_smith.knowledge.search.steps import search
+from agent_smith.knowledge.search.steps import Search
 from agent_smith.messages import Attachment
 from agent_smith.providers.embedders.base import Embedder, EmbedderError
 from agent_smith.providers.embedders.loader import EmbedderLoader
@@ -62,19 +62,24 @@ class Searcher:
     def _search(
         self, views: list[View], embedder: Embedder | None, question: Question, passages: Passages, k: int
     ) -> Results:
-        question = respell(views, question)
-        meaning = None
-        if embedder and question.text.strip() and any(view.vectors for view in views):
+        def meaning(question: Question) -> Meaning | None:
+            if not (embedder and question.text.strip() and self._embedder_loader.usable()):
+                return None
             try:
-                meaning = meaning_of(question, embedder)
-                self._embedder_loader.worked()
+                found = meaning_of(question, embedder)
             except EmbedderError as error:
                 self._embedder_loader.failed(error)
+                return None
+            self._embedder_loader.worked()
+            return found
+
+        question = respell(views, question)
+        first = meaning(question) if any(view.vectors for view in views) else None
         # A server may put another model behind the same name; those vectors are being replaced.
-        dim = len(meaning.probe) if meaning else 0
+        dim = len(first.probe) if first else 0
         views = [
             view if view.vectors and view.vectors.dim == dim else replace(view, vectors=None)
             for view in views
         ]
-        ranker = self._embedder_loader.ranker.loaded() if meaning else None
-        return search(views, question, meaning, passages, ranker.score if ranker else None, k)
+        ranker = self._embedder_loader.ranker.loaded() if first else None
+        return Search(meaning, passages, ranker.score if ranker else None, k).run(views, question)

@@ -1,7 +1,7 @@
 """Picks from a series of dated or numbered documents: "3M in FY2022", "the latest policy", "yesterday"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
@@ -22,7 +22,7 @@ class Pick:
     views: list[View]  # narrowed to the documents
     question: Question  # without the words that only name them
     dated: bool  # the question gives their date or version
-    certain: bool  # the question gives a day, or asks for the latest
+    certain: bool  # it gives their day, or asks for the latest
 
 
 def pick(views: Sequence[View], question: Question) -> Pick | None:
@@ -31,37 +31,50 @@ def pick(views: Sequence[View], question: Question) -> Pick | None:
     marks, spellings = editions.asked_marks(text, today), _spellings(text)
     if question.points_back:  # "and in 2021?" keeps the name, and "and its debts?" the year as well
         marks = marks or editions.asked_marks(next(iter(question.earlier)), today)
-        if not any(view.keywords.frequency(("edition", term)) for term in spellings for view in views):
-            spellings |= _spellings(question.in_context)
-    asked = [*marks, *spellings]
-    found = []
-    for view in views:
-        orders = view.keywords.editions(asked, _MOST)
-        runs = [run for run in sorted(orders) if view.layout.holds(np.array([run]))[0]]
-        if not runs:
-            continue
-        rows = view.keywords.among(runs).presence([("edition", term) for term in asked])
-        for run, row in zip(runs, rows, strict=True):
-            found.append((view, run, orders[run], {asked[at] for at in np.flatnonzero(row)}))
-    most = max((len(shared) for *_, shared in found), default=0)
+        spellings = _spellings(question.in_context) | spellings
     latest = bool(_LATEST.search(text)) and not marks
-    found = [one for one in found if len(one[3]) == most and _is_meant(one[3], spellings, latest)]
+    # A date or a name counts for more than a plain word, and this question's for more than an earlier one's.
+    weights = {term: 1 + (not word.islower()) * (1 + (word in text)) for term, word in spellings.items()}
+    best = _best_named(views, weights | dict.fromkeys(marks, 2))
+    found = [(view, run, shared) for view, run, shared in best if _is_meant(shared, spellings, latest)]
     if not found:
         return None
-    if latest:
-        found = [max(found, key=lambda one: one[2])]
     common = set.intersection(*(shared for *_, shared in found))
-    naming = [spellings[term] for term in common if term in spellings]
-    naming += [word for word in re.findall(r"\w+", text) if editions.marks(word) & common]
-    dropped = set(terms(" ".join(naming)))
-    words = {word: weight for word, weight in question.words.items() if word not in dropped}
-    narrowed = [(view, [run for owner, run, *_ in found if owner is view]) for view in views]
+    if latest:
+        newest = [(*view.keywords.latest(shared), view) for view, _, shared in found]
+        _, run, view = max(newest, key=lambda one: one[0])
+        found = [(view, run, common)] if view.layout.holds(np.array([run]))[0] else found
+    narrowed = [(view, [run for owner, run, _ in found if owner is view]) for view in views]
     return Pick(
         [view.only(runs) for view, runs in narrowed if runs],
-        replace(question, words=words or question.words),
+        _without(question, [spellings[term] for term in common if term in spellings], common),
         any(shared & marks for *_, shared in found),
         latest or any(map(editions.is_day, common)),
     )
+
+
+def _best_named(views: Sequence[View], weights: Mapping[str, int]) -> list[tuple[View, int, set[str]]]:
+    """Each with the terms and marks that its name has."""
+    scored = [(view, view.keywords.editions(weights, _MOST)) for view in views]
+    top = max((score for _, scores in scored for score in scores.values()), default=0)
+    asked, found = list(weights), []
+    for view, scores in scored:
+        if runs := [run for run in scores if scores[run] == top and view.layout.holds(np.array([run]))[0]]:
+            rows = view.keywords.among(runs).presence([("edition", term) for term in asked])
+            found += [(view, run, {asked[at] for at in np.flatnonzero(row)}) for run, row in zip(runs, rows, strict=True)]
+    return found
+
+
+def _without(question: Question, names: list[str], marks: set[str]) -> Question:
+    """Every passage of a company's report is about that company. Those that say so are no better."""
+    text = question.text
+    for name in sorted(names, key=len, reverse=True):
+        text = re.sub(rf"\b{re.escape(name)}\b(?:['’]s)?", "", text, flags=re.IGNORECASE)
+    text = " ".join(re.sub(r"\w+", lambda word: "" if editions.marks(word[0]) & marks else word[0], text).split())
+    words = {word: question.words[word] for word in terms(text) if word in question.words}
+    if not words:
+        return question
+    return replace(question, text=text, words=words, in_context=question.in_context.replace(question.text, text))
 
 
 def _spellings(text: str) -> dict[str, str]:

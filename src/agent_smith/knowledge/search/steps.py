@@ -1,7 +1,7 @@
 """One search from start to end: the right documents, their best passages, and the evidence to send."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from agent_smith.knowledge.index.view import View
 from agent_smith.knowledge.search import series
 from agent_smith.knowledge.search.candidates import Candidates, draw
 from agent_smith.knowledge.search.confidence import is_answered, is_related, names_collection
-from agent_smith.knowledge.search.evidence import gather
+from agent_smith.knowledge.search.evidence import Evidence, gather
 from agent_smith.knowledge.search.meaning import Meaning
 from agent_smith.knowledge.search.mentions import mentioned
+from agent_smith.knowledge.search.parts import parts_of
 from agent_smith.knowledge.search.passages import Passages
 from agent_smith.knowledge.search.ranking import Rank, Ranking, rank
 from agent_smith.knowledge.search.results import Results
@@ -19,61 +20,75 @@ from agent_smith.knowledge.search.weights import chances
 from agent_smith.messages import Confidence, Source
 from agent_smith.question.reading import Question
 
-DEPTH = 30  # candidates by each measure
+_DEPTH = 30  # candidates by each measure
 _NAMED = 4  # documents
 _GENEROUS = 10  # passages for a fast model
 _UNLIKELY = 0.002  # a chance that is not worth even a fast model's time
 
 
-def search(
-    views: Sequence[View],
-    question: Question,
-    meaning: Meaning | None,
-    passages: Passages,
-    ranker: Rank | None,
-    k: int,
-) -> Results:
-    """The user's own files come first. A shipped corpus answers if they do not, and joins in if named."""
+@dataclass(frozen=True, slots=True)
+class Search:
+    meaning: Callable[[Question], Meaning | None]
+    passages: Passages
+    ranker: Rank | None
+    k: int
 
-    def results(found: Candidates | None, related: bool, group: Sequence[View]) -> Results:
-        ranking = found and rank(found, passages, ranker if related else None)
-        if not found or not ranking:
+    def run(self, views: Sequence[View], question: Question) -> Results:
+        """The user's own files come first. A shipped corpus answers if they do not, and joins in if named."""
+        own = self._results(*self._locate([view for view in views if not view.shipped], question))
+        if own.confidence == "high":
+            return own
+        shipped = [view for view in views if view.shipped]
+        found = self.draw(shipped, question)
+        if not found or (own.relevant and not (names_collection(found) and is_related(found))):
+            return own
+        return _joined(own, self._results(shipped, found, is_related(found)), self.k)
+
+    def draw(self, views: Sequence[View], question: Question, named: Sequence[int] = ()) -> Candidates | None:
+        if not views:
+            return None
+        depth = max(_DEPTH, self.k) // (2 if views[0].shipped else 1)
+        meaning = self.meaning(question) if any(view.vectors for view in views) else None
+        return draw(views, question, meaning, depth, named)
+
+    def _locate(
+        self, views: Sequence[View], question: Question
+    ) -> tuple[Sequence[View], Candidates | None, bool]:
+        """The documents that the question means, their candidates, and whether those are related to it."""
+        named = named_in(views, question)
+        found = self.draw(views, question, named)
+        related = bool(found and is_related(found))
+        if picked := series.pick(views, question):
+            runs = [run for view in picked.views for run in view.layout.runs()]
+            if picked.certain:
+                return views, self.draw(picked.views, picked.question, runs[:_NAMED]), True
+            # A name alone is as often the subject, so the answer must also seem to lie in a dated document.
+            if (picked.dated and not named) or (found and len(named) < 2 and _best_is_dated(found)):
+                return picked.views, self.draw(picked.views, picked.question), related or picked.dated
+        return views, found, related
+
+    def _results(self, views: Sequence[View], found: Candidates | None, related: bool) -> Results:
+        ranking = found and rank(found, self.passages, self.ranker if related else None)
+        if not ranking:
             return Results([], 0, "low")
+        own = not views[0].shipped
         if not related:
-            return Results(_hits(ranking, {}, passages, k), 0, "low", bool(group))
-        evidence = gather(ranking, group, passages, k)
-        hits, count = _hits(ranking, evidence.sources, passages, k), len(evidence.sources)
+            return Results(_hits(ranking, {}, self.passages, self.k), 0, "low", own)
+        evidence = self.evidence(views, ranking)
+        hits, count = _hits(ranking, evidence.sources, self.passages, self.k), len(evidence.sources)
         likely = count + sum(hit.score >= _UNLIKELY for hit in hits[count:_GENEROUS])
         band: Confidence = "high" if evidence.whole and is_answered(ranking, evidence.places) else "medium"
-        return Results(hits, count, band, bool(group), likely)
+        return Results(hits, count, band, own, likely)
 
-    mine = [view for view in views if not view.shipped]
-    own = results(*locate(mine, question, meaning, max(DEPTH, k)), mine)
-    found = None
-    if own.confidence != "high":
-        found = draw([view for view in views if view.shipped], question, meaning, max(DEPTH, k) // 2)
-    if not found or (own.relevant and not (names_collection(found) and is_related(found))):
-        return own
-    return _joined(own, results(found, is_related(found), []), k)
-
-
-def locate(
-    views: Sequence[View], question: Question, meaning: Meaning | None, depth: int
-) -> tuple[Candidates | None, bool]:
-    """Candidates from the documents that the question means, and whether they are related to it."""
-    named = named_in(views, question)
-    found = draw(views, question, meaning, depth, named)
-    related = bool(found and is_related(found))
-    picked = series.pick(views, question)
-    if not picked:
-        return found, related
-    runs = [run for view in picked.views for run in view.layout.runs()]
-    if picked.certain:
-        return draw(picked.views, picked.question, meaning, depth, runs[:_NAMED]), True
-    # A name without a date is as often the subject, so the answer must also seem to lie in a dated document.
-    if (picked.dated and not named) or (found and len(named) < 2 and _best_is_dated(found)):
-        return draw(picked.views, picked.question, meaning, depth), related or picked.dated
-    return found, related
+    def evidence(self, views: Sequence[View], ranking: Ranking) -> Evidence:
+        if views[0].shipped:
+            return gather(ranking, [], [], self.passages, self.k)
+        for_parts = []
+        for part in parts_of(ranking.found.question):
+            found = self.draw(views, part)
+            if found and is_related(found) and (best := rank(found, self.passages, None)):
+                for_parts.append((found.views[best.order[0]], int(found.ids[best.order[0]])))
+        return gather(ranking, for_parts, views, self.passages, self.k)
 
 
 def _best_is_dated(found: Candidates) -> bool:
