@@ -89,7 +89,10 @@ def _cases(library, asked):
         views, embedder = opened[example.collection]
         question = library.read_question(example.text, example.history)
         named = [] if views[0].shipped else named_in(views, question)
-        for mode, meaning in (("keywords", lambda _: None), ("vectors", partial(meaning_of, embedder=embedder))):
+        for mode, meaning in (
+            ("keywords", lambda _: None),
+            ("vectors", partial(meaning_of, embedder=embedder)),
+        ):
             if mode == "keywords" and example.group == "across languages":
                 continue
             search = Search(meaning, library.searcher.passages, None, 24)
@@ -157,7 +160,8 @@ def _fit_relatedness(mode, cases):
         rows = [
             (confidence.relatedness(case.found), case.example.related, case.weight)
             for case in cases
-            if case.views[0].shipped == (kind == "shipped") and (case.right.any() or case.example.related is False)
+            if case.views[0].shipped == (kind == "shipped")
+            and (case.right.any() or case.example.related is False)
         ]
         name = f"{kind}, {mode}"
         WEIGHTS[name] = fit_yes_or_no(rows, PENALTY / 3)

@@ -15,6 +15,8 @@ from agent_smith.knowledge.search.weights import Features, Scores, score
 from agent_smith.question.reading import Question
 from agent_smith.text.terms import prefixes
 
+Located = tuple[View, int]  # a passage's collection and id
+
 COSINES = ("cosine", "cosine in context", "cosine of topic")
 _TOPIC_WORDS = 12
 _NEARBY = 12  # passages on either side
@@ -39,6 +41,9 @@ class Candidates:
     def information(self) -> float:
         """In the question's words; 1 is enough to single out one passage."""
         return sum(self.words.values())
+
+    def place(self, at: int) -> Located:
+        return self.views[at], int(self.ids[at])
 
     @cached_property
     def scores(self) -> Scores:

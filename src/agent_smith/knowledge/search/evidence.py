@@ -1,13 +1,14 @@
 """Chooses the least evidence that holds the answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
 
 from agent_smith.knowledge.index.view import View
 from agent_smith.knowledge.search import leads, surroundings
+from agent_smith.knowledge.search.candidates import Located
 from agent_smith.knowledge.search.passages import Passages
 from agent_smith.knowledge.search.ranking import Ranking
 from agent_smith.knowledge.search.weights import chances
@@ -16,72 +17,74 @@ from agent_smith.messages import Source
 # What is worth the time of a slow model, which reads about 600 characters a second.
 _USUAL, _MOST = 2500, 6000  # characters
 _ENOUGH = 0.98  # the chance that the answer is among the chosen
-_TOO_LITTLE = 0.5  # below this chance, the evidence may go beyond the usual size
-_TOO_LITTLE_BY_MEANING = 0.9  # the same, where no ranker and few keywords can check the vectors
+# The usual size is passed for a passage with the first chance, or while the chosen have less than the second.
+_WORTH_MORE, _TOO_LITTLE = 0.08, 0.5
+_TOO_LITTLE_BY_MEANING = 0.9  # where no ranker and few keywords can check the vectors
 _LEADS = 4
-_PARTS = 2  # beside the first
-_PART = 1 / 4  # of the question's words, by their rarity
-_SEARCHED_FOR_PARTS = 32  # candidates
+_MISSING = 1 / 4  # of the question's words, by their rarity: a passage that adds so much is sent too
+_LOOKED_AT = 32  # candidates, for those words
 
 
-@dataclass(frozen=True, slots=True)
 class Evidence:
-    sources: dict[int, Source]  # by passage id, in the order to send
-    places: list[int]  # in the ranking, of those that it has
-    whole: bool  # nothing that the question names, or that a lead points to, was left out
+    def __init__(self, ranking: Ranking, passages: Passages, k: int) -> None:
+        self.sources: dict[int, Source] = {}  # by passage id, in the order to send
+        self.places: list[int] = []  # in the ranking, of those that it holds
+        self.whole = True  # nothing that the question needs was left out for want of room
+        self._ranking, self._passages, self._k = ranking, passages, k
+        self._hits = dict(zip(ranking.found.ids[ranking.order].tolist(), ranking.hits, strict=True))
 
+    def choose(self, parts: Sequence[Located], own: Sequence[View]) -> "Evidence":
+        """`parts` answer the question's parts. Leads are followed into the `own` collections."""
+        self._need(self._best_of_documents())
+        words = self._ranking.found.words
+        trails = [leads.follow(own, *sent, words, self._passages) for sent in self.sources.items() if own]
+        self._need([lead for turn in zip_longest(*trails) for lead in turn if lead][:_LEADS])
+        self._need(parts)
+        self._need(self._with_missing_words())
+        self._add_likely()
+        return self
 
-def gather(
-    ranking: Ranking, parts: Sequence[tuple[View, int]], own: Sequence[View], passages: Passages, k: int
-) -> Evidence:
-    """The best passage; one from each document named; their leads; one for each part; the likely ones."""
-    found = ranking.found
-    ids = found.ids[ranking.order].tolist()
-    hits = dict(zip(ids, ranking.hits, strict=True))
-    sent: dict[int, Source] = {}
+    def _best_of_documents(self) -> list[Located]:
+        """The best passage of all, and the best of each document that the question names."""
+        found, order = self._ranking.found, self._ranking.order
+        best = {found.documents[order[0]]: order[0]}
+        for at in [*order, *np.argsort(-found.scores)]:
+            if found.measures["named"][at]:
+                best.setdefault(found.documents[at], at)
+        return [found.place(at) for at in best.values()]
 
-    def add(view: View, key: int, limit: int) -> bool:
-        room = limit - sum(len(source.text) for source in sent.values()) if sent else np.inf
-        hit = hits.get(key) or passages.fetch([key]).get(key)
-        if hit and key not in sent and len(sent) < k and len(hit.source.text) <= room:
-            if any(
-                hit.source.text in source.text
-                for source in sent.values()
-                if source.source == hit.source.source
-            ):
-                return True
-            text = surroundings.complete(key, hit.source, view.layout.extent(key), passages)
+    def _with_missing_words(self) -> list[Located]:
+        """For "the price of A and of B", one passage seldom has the words of both."""
+        found = self._ranking.found
+        held = found.present[np.isin(found.ids, list(self.sources))].any(axis=0)
+        best = np.argsort(-found.scores)[:_LOOKED_AT]
+        gains = found.present[best] @ (~held * list(found.words.values()))
+        return [found.place(best[gains.argmax()])] if gains.max() > _MISSING * found.information else []
+
+    def _add_likely(self) -> None:
+        found, chance = self._ranking.found, chances(self._ranking.scores)
+        by_meaning = found.mode == "vectors" and found.known <= 1 / 2
+        too_little = _TOO_LITTLE_BY_MEANING if by_meaning else _TOO_LITTLE
+        self.places = [at for at, key in enumerate(self._hits) if key in self.sources]
+        for at, hit in enumerate(self._hits.values()):
+            so_far = chance[self.places].sum()
+            if so_far >= _ENOUGH or at in self.places:
+                continue
+            limit = _MOST if so_far < too_little or chance[at] >= _WORTH_MORE else _USUAL
+            repeats = any(hit.source.text in source.text for source in self.sources.values())
+            if repeats or self._add(found.place(self._ranking.order[at]), limit):
+                self.places.append(at)
+
+    def _need(self, places: Sequence[Located]) -> None:
+        for place in places:
+            self.whole &= self._add(place, _MOST)
+
+    def _add(self, place: Located, limit: int) -> bool:
+        view, key = place
+        room = limit - sum(len(source.text) for source in self.sources.values()) if self.sources else np.inf
+        hit = self._hits.get(key) or self._passages.fetch([key]).get(key)
+        if hit and key not in self.sources and len(self.sources) < self._k and len(hit.source.text) <= room:
+            text = surroundings.complete(key, hit.source, view.layout.extent(key), self._passages)
             if len(text) <= room:
-                sent[key] = replace(hit.source, text=text, collection=view.name)
-        return key in sent
-
-    needed = {found.documents[ranking.order[0]]: ranking.order[0]}
-    for at in [*ranking.order, *np.argsort(-found.scores)]:
-        if found.measures["named"][at]:
-            needed.setdefault(found.documents[at], at)
-    fitted = [add(found.views[at], int(found.ids[at]), _MOST) for at in needed.values()]
-
-    trails = [leads.follow(own, key, source, found.words, passages) for key, source in sent.items() if own]
-    followed = [lead for turn in zip_longest(*trails) for lead in turn if lead]
-    fitted += [add(view, key, _MOST) for view, key in followed[:_LEADS]]
-
-    fitted += [add(view, key, _MOST) for view, key in parts]
-
-    # "The price of A and of B": one passage seldom has the words of both.
-    weights, best = np.array(list(found.words.values())), np.argsort(-found.scores)[:_SEARCHED_FOR_PARTS]
-    for _ in range(_PARTS):
-        missing = weights * ~found.present[np.isin(found.ids, list(sent))].any(axis=0)
-        gains = found.present[best] @ missing
-        if gains.max() < _PART * found.information or not found.words:
-            break
-        at = best[gains.argmax()]
-        fitted.append(add(found.views[at], int(found.ids[at]), _MOST))
-
-    chance = chances(ranking.scores)
-    held = [key in sent for key in ids]
-    too_little = _TOO_LITTLE if found.known > 1 / 2 or found.mode == "keywords" else _TOO_LITTLE_BY_MEANING
-    for at, key in enumerate(ids):
-        if (so_far := chance[held].sum()) < _ENOUGH:
-            limit = _MOST if so_far < too_little else _USUAL
-            held[at] = add(found.views[ranking.order[at]], key, limit)
-    return Evidence(sent, np.flatnonzero(held).tolist(), all(fitted))
+                self.sources[key] = replace(hit.source, text=text, collection=view.name)
+        return key in self.sources

@@ -61,7 +61,10 @@ def _best_named(views: Sequence[View], weights: Mapping[str, int]) -> list[tuple
     for view, scores in scored:
         if runs := [run for run in scores if scores[run] == top and view.layout.holds(np.array([run]))[0]]:
             rows = view.keywords.among(runs).presence([("edition", term) for term in asked])
-            found += [(view, run, {asked[at] for at in np.flatnonzero(row)}) for run, row in zip(runs, rows, strict=True)]
+            found += [
+                (view, run, {asked[at] for at in np.flatnonzero(row)})
+                for run, row in zip(runs, rows, strict=True)
+            ]
     return found
 
 
@@ -70,11 +73,15 @@ def _without(question: Question, names: list[str], marks: set[str]) -> Question:
     text = question.text
     for name in sorted(names, key=len, reverse=True):
         text = re.sub(rf"\b{re.escape(name)}\b(?:['’]s)?", "", text, flags=re.IGNORECASE)
-    text = " ".join(re.sub(r"\w+", lambda word: "" if editions.marks(word[0]) & marks else word[0], text).split())
+    text = " ".join(
+        re.sub(r"\w+", lambda word: "" if editions.marks(word[0]) & marks else word[0], text).split()
+    )
     words = {word: question.words[word] for word in terms(text) if word in question.words}
     if not words:
         return question
-    return replace(question, text=text, words=words, in_context=question.in_context.replace(question.text, text))
+    return replace(
+        question, text=text, words=words, in_context=question.in_context.replace(question.text, text)
+    )
 
 
 def _spellings(text: str) -> dict[str, str]:

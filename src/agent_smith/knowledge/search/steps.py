@@ -9,7 +9,7 @@ from agent_smith.knowledge.index.view import View
 from agent_smith.knowledge.search import series
 from agent_smith.knowledge.search.candidates import Candidates, draw
 from agent_smith.knowledge.search.confidence import is_answered, is_related, names_collection
-from agent_smith.knowledge.search.evidence import Evidence, gather
+from agent_smith.knowledge.search.evidence import Evidence
 from agent_smith.knowledge.search.meaning import Meaning
 from agent_smith.knowledge.search.mentions import mentioned
 from agent_smith.knowledge.search.parts import parts_of
@@ -81,14 +81,13 @@ class Search:
         return Results(hits, count, band, own, likely)
 
     def evidence(self, views: Sequence[View], ranking: Ranking) -> Evidence:
-        if views[0].shipped:
-            return gather(ranking, [], [], self.passages, self.k)
-        for_parts = []
+        own = [view for view in views if not view.shipped]
+        parts = []
         for part in parts_of(ranking.found.question):
-            found = self.draw(views, part)
+            found = self.draw(own, part)
             if found and is_related(found) and (best := rank(found, self.passages, None)):
-                for_parts.append((found.views[best.order[0]], int(found.ids[best.order[0]])))
-        return gather(ranking, for_parts, views, self.passages, self.k)
+                parts.append(found.place(best.order[0]))
+        return Evidence(ranking, self.passages, self.k).choose(parts, own)
 
 
 def _best_is_dated(found: Candidates) -> bool:
