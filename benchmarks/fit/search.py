@@ -23,7 +23,7 @@ from agent_smith.knowledge.search.steps import Search, named_in
 from agent_smith.knowledge.search.weights import FILE, WEIGHTS, log_odds
 from agent_smith.store.database import Database
 
-PENALTY = 0.003  # on large coefficients
+PENALTY = 0.001  # on large coefficients
 # Missing the user's own passage costs more than a stray one. Nobody asked for the shipped corpora.
 KEPT = {  # of the questions that have an answer
     "related, vectors": 0.995,
@@ -32,6 +32,7 @@ KEPT = {  # of the questions that have an answer
     "shipped, keywords": 0.96,
 }
 RIGHT_WHEN_HIGH = 0.95  # aimed above what is promised, since other files will do worse
+COUNTS_FOR = {"aws-docs": 3, "mtrag": 3}  # people wrote these questions, and a model those about manuals
 SMALL_GROUP = 60  # questions; a group with fewer counts for less
 
 
@@ -101,7 +102,7 @@ def _cases(library, asked):
                 if example.answers:
                     hits = library.searcher.passages.fetch(found.ids.tolist())
                     right[:] = [example.answers(hits[key].source) for key in found.ids.tolist()]
-                weight = 1 / max(sizes[example.group], SMALL_GROUP) ** 0.5
+                weight = COUNTS_FOR.get(example.group, 1) / max(sizes[example.group], SMALL_GROUP) ** 0.5
                 cases[mode].append(Case(example, weight, search, views, found, right))
     return cases
 
@@ -129,20 +130,28 @@ def _fit_guesses(cases):
         )
 
 
-def _choices(cases):
-    rows = [(case, case.right[case.ranking.order]) for case in cases if case.ranking and case.example.ranks]
-    return [(case.ranking.features, right, case.weight) for case, right in rows if right.any()]
+def _choices(cases, of_ranking):
+    """Where several files are labelled as answers, each has to beat the wrong ones by itself."""
+    for case in cases:
+        if not case.example.ranks or (of_ranking and not case.ranking):
+            continue
+        order = case.ranking.order if of_ranking else np.arange(len(case.right))
+        features = case.ranking.features if of_ranking else case.found.features
+        right, documents = case.right[order], case.found.documents[order]
+        files = (
+            np.unique(documents[right]) if case.example.group == "mtrag" else [documents] * int(right.any())
+        )
+        for file in files:
+            rows = ~right | (documents == file)
+            yield {name: one[rows] for name, one in features.items()}, right[rows], case.weight / len(files)
 
 
 def _fit_order(mode, cases):
-    ranked = [case for case in cases if case.example.ranks and case.right.any()]
-    WEIGHTS[f"candidates, {mode}"] = fit_choice(
-        [(case.found.features, case.right, case.weight) for case in ranked], PENALTY
-    )
+    WEIGHTS[f"candidates, {mode}"] = fit_choice(list(_choices(cases, of_ranking=False)), PENALTY)
     read = [case for case in cases if case.example.related is not False]
     for case in read:
         case.ranking = ranking.read(case.found, case.search.passages)
-    WEIGHTS[f"passages, {mode}"] = fit_choice(_choices(read), PENALTY)
+    WEIGHTS[f"passages, {mode}"] = fit_choice(list(_choices(read, of_ranking=True)), PENALTY)
     for case in read:
         case.ranking = case.ranking.scored(f"passages, {mode}")
 
@@ -150,7 +159,7 @@ def _fit_order(mode, cases):
 def _fit_ranker(cases, ranker):
     for case in cases:
         case.ranking = ranking.with_ranker(case.ranking, ranker)
-    WEIGHTS["passages, ranker"] = fit_choice(_choices(cases), PENALTY)
+    WEIGHTS["passages, ranker"] = fit_choice(list(_choices(cases, of_ranking=True)), PENALTY)
     for case in cases:
         case.ranking, case.evidence = case.ranking.scored("passages, ranker"), None
 
@@ -164,7 +173,7 @@ def _fit_relatedness(mode, cases):
             and (case.right.any() or case.example.related is False)
         ]
         name = f"{kind}, {mode}"
-        WEIGHTS[name] = fit_yes_or_no(rows, PENALTY / 3)
+        WEIGHTS[name] = fit_yes_or_no(rows, PENALTY)
         lowest = np.quantile([log_odds(name, features) for features, yes, _ in rows if yes], 1 - KEPT[name])
         WEIGHTS[name]["constant"] -= min(lowest, 0)
 
@@ -182,7 +191,7 @@ def _fit_answered(mode, cases):
             evidence, reached = _evidence(case)
             rows.append((confidence.completeness(case.ranking, evidence.places), reached, case.weight))
     name = f"answered, {mode}"
-    WEIGHTS[name] = fit_yes_or_no(rows, PENALTY * 3)
+    WEIGHTS[name] = fit_yes_or_no(rows, PENALTY * 10)
     odds = np.array([log_odds(name, features) for features, _, _ in rows])
     order = np.argsort(-odds)
     right = np.cumsum([rows[at][1] for at in order]) / np.arange(1, len(rows) + 1)

@@ -102,3 +102,17 @@ def test_they_follow_an_upgrade(start, tmp_path, monkeypatch):
     client.server.stop()
     client = release("2", {"php/a.md": "Storks nest."})
     assert (client.sources("herons otters voles"), client.sources("storks")) == ([], ["a.md"])
+
+
+@pytest.mark.parametrize("embedder", ["none", "builtin"])
+def test_a_question_about_the_users_project_is_not_answered_from_them(start, embedder):
+    client = start(embedder)
+    readme = b"# Heron\n\nA feed reader in Python.\n\n## Developing\n\nCheck your change with `pytest`."
+    client.upload({"README.md": readme, "test_feed.py": b"def test_parse():\n    assert parse('') == []\n"})
+    for name in client.listed():
+        client.settled(name)
+    for question in ("How do I run the tests?", "Which files are in my workspace?"):
+        answer = client.search(question)
+        assert {hit["collection"] for hit in answer["results"][: answer["relevant"]]} <= {"notes"}, question
+    answer = client.search("How do I run the tests of a Go module with the race detector?")
+    assert "go-lang" in {hit["collection"] for hit in answer["results"][: answer["relevant"]]}

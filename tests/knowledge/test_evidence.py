@@ -149,3 +149,16 @@ def test_names_and_links_in_the_best_passage_are_followed(client, write):
     assert "Szeged" in text(client, "Where is the maker of the film The Salt Road from?")
     assert "555 0142" in text(client, "Which phone do I ring to have the boiler serviced?")
     assert "Forty euros" in text(client, "What do we pay to have the roof gutters cleared?")
+
+
+def test_each_part_of_a_question_gets_its_passage(client):
+    both = text(client, "How long are nightly backups kept, and where do visitors park?")
+    assert "bays 4 to 9" in both
+    assert sent(client, "How long are nightly backups kept?")[0]["text"] in both
+
+
+def test_the_band_is_not_high_when_a_named_document_is_left_out(client, write):
+    client.add(write({"Ilka Varnay.md": "Born in 1921.", "Osk Tamblin.md": "Born in 1934."}))
+    question = "Who was born first, Ilka Varnay or Osk Tamblin?"
+    assert files(client, question) >= {"Ilka Varnay.md", "Osk Tamblin.md"}
+    assert client.search(question, k=1)["confidence"] == "medium"

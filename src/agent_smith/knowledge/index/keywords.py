@@ -110,10 +110,11 @@ class Keywords:
         """The words of titles that start so, as they are written."""
         return [word for word, _ in self._searcher.terms_with_prefix("spelling", start)]
 
-    def titled(self, weights: Mapping[str, float], limit: int) -> dict[int, list[str]]:
+    def titled(self, weights: Mapping[str, float], limit: int, least: float) -> dict[int, list[str]]:
         """The titles of the documents whose titles hold the most weight, by their runs."""
         hits = self._hits(self.constant({("title", word): one for word, one in weights.items()}), limit)
-        return {key: orjson.loads(self._searcher.doc(address)["titles"][0]) for key, _, address in hits}
+        stored = ((key, self._searcher.doc(address)) for key, weight, address in hits if weight >= least)
+        return {key: orjson.loads(document["titles"][0]) for key, document in stored}
 
     def is_edition(self, run: int) -> bool:
         """Whether the document's name has a date or a version."""

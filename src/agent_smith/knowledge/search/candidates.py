@@ -61,9 +61,11 @@ class Candidates:
             found["cosine, if few words match"] = found["cosine"] * (1 - found["coverage"].max())
             for name in ("bm25", "coverage"):
                 found[f"{name}, if words are unknown"] = found[name] * (1 - self.known)
-        own = [name for name in ("coverage", "bm25", "cosine") if name in found]
-        topical = [name for name in ("topic", *COSINES[1:]) if name in found]
         same_document = self.documents[:, None] == self.documents
+        shares = np.array(list(self.words.values())) / (self.information or 1)
+        found["coverage by document"] = (same_document @ self.present > 0) @ shares
+        own = [name for name in ("coverage", "coverage nearby", "bm25", "pairs", "cosine") if name in found]
+        topical = [name for name in ("topic", *COSINES[1:]) if name in found]
         context = {name: found.pop(name) for name in topical}
         for name in topical:  # a follow-up's answer is often in the last one's file
             context[f"{name}, best in document"] = (same_document * context[name]).max(axis=1)

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from agent_smith.knowledge.index.view import View
 from agent_smith.knowledge.search.candidates import Candidates
 from agent_smith.knowledge.search.ranking import Ranking
 from agent_smith.knowledge.search.weights import chances, log_odds
+from agent_smith.question.reading import Question
 from agent_smith.text.terms import terms
 
 _LONG_WORD = 7  # letters
@@ -39,11 +41,9 @@ def is_answered(ranking: Ranking, sent: Sequence[int]) -> bool:
     return log_odds(f"answered, {ranking.mode}", completeness(ranking, sent)) > 0
 
 
-def names_collection(found: Candidates) -> bool:
-    """Whether the conversation says "Laravel" or "Go", if the best passage is from that collection."""
-    name = found.views[int(found.scores.argmax())].name or ""
-    said = found.question.words | found.question.topic
-    return any(word in said for word in terms(name))
+def is_named(view: View, question: Question) -> bool:
+    """Whether the conversation has a word of the collection's name, such as "Laravel" or "Go"."""
+    return any(word in question.words or word in question.topic for word in terms(view.name or ""))
 
 
 def relatedness(found: Candidates) -> dict[str, float]:
@@ -69,7 +69,7 @@ def relatedness(found: Candidates) -> dict[str, float]:
         "topic, after a question": values["topic, best in document, after a question"][best],
     }
     if found.views[best].shipped:
-        measures["names the collection"] = names_collection(found)
+        measures["names the collection"] = is_named(found.views[best], question)
     if found.mode == "vectors":
         cosines = values["cosine"]
         measures |= {

@@ -9,7 +9,7 @@ import numpy as np
 from agent_smith.knowledge.index.view import View
 from agent_smith.knowledge.search import leads, surroundings
 from agent_smith.knowledge.search.candidates import Located
-from agent_smith.knowledge.search.passages import Passages
+from agent_smith.knowledge.search.passages import Hit, Passages
 from agent_smith.knowledge.search.ranking import Ranking
 from agent_smith.knowledge.search.weights import chances
 from agent_smith.messages import Source
@@ -30,6 +30,7 @@ class Evidence:
         self.sources: dict[int, Source] = {}  # by passage id, in the order to send
         self.places: list[int] = []  # in the ranking, of those that it holds
         self.whole = True  # nothing that the question needs was left out for want of room
+        self._sent: dict[int, Hit] = {}  # the same, as they are stored
         self._ranking, self._passages, self._k = ranking, passages, k
         self._hits = dict(zip(ranking.found.ids[ranking.order].tolist(), ranking.hits, strict=True))
 
@@ -37,11 +38,13 @@ class Evidence:
         """`parts` answer the question's parts. Leads are followed into the `own` collections."""
         self._need(self._best_of_documents())
         words = self._ranking.found.words
-        trails = [leads.follow(own, *sent, words, self._passages) for sent in self.sources.items() if own]
+        trails = [leads.follow(own, *sent, words, self._passages) for sent in self._sent.items() if own]
         self._need([lead for turn in zip_longest(*trails) for lead in turn if lead][:_LEADS])
         self._need(parts)
         self._need(self._with_missing_words())
         self._add_likely()
+        ranked = {key: self.sources[key] for key in self._hits if key in self.sources}
+        self.sources = ranked | self.sources
         return self
 
     def _best_of_documents(self) -> list[Located]:
@@ -58,7 +61,7 @@ class Evidence:
         found = self._ranking.found
         held = found.present[np.isin(found.ids, list(self.sources))].any(axis=0)
         best = np.argsort(-found.scores)[:_LOOKED_AT]
-        gains = found.present[best] @ (~held * list(found.words.values()))
+        gains = found.present[best] @ np.where(held, 0, list(found.words.values()))
         return [found.place(best[gains.argmax()])] if gains.max() > _MISSING * found.information else []
 
     def _add_likely(self) -> None:
@@ -86,5 +89,6 @@ class Evidence:
         if hit and key not in self.sources and len(self.sources) < self._k and len(hit.source.text) <= room:
             text = surroundings.complete(key, hit.source, view.layout.extent(key), self._passages)
             if len(text) <= room:
+                self._sent[key] = hit
                 self.sources[key] = replace(hit.source, text=text, collection=view.name)
         return key in self.sources

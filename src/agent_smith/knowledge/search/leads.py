@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from agent_smith.knowledge.index.view import View
+from agent_smith.knowledge.search.candidates import Located
 from agent_smith.knowledge.search.mentions import Mention, mentioned
-from agent_smith.knowledge.search.passages import Passages
-from agent_smith.messages import Source
+from agent_smith.knowledge.search.passages import Hit, Passages
 from agent_smith.text.terms import terms
 
 _LINK = re.compile(r"\[\[([^\]|#\n]+)|\]\((?!\w+:)([^)#\s]+)")
@@ -16,9 +16,10 @@ _LINKS = 6  # of one passage, that are looked up
 
 
 def follow(
-    views: Sequence[View], key: int, source: Source, words: dict[str, float], passages: Passages
-) -> list[tuple[View, int]]:
+    views: Sequence[View], key: int, hit: Hit, words: dict[str, float], passages: Passages
+) -> list[Located]:
     """For each lead, its passage with most of the question's `words` that this one lacks."""
+    source = hit.source
     here = set(terms(f"{source.source} {source.heading} {source.text}"))
     lacking = {("word", word): weight for word, weight in words.items() if word not in here}
 
@@ -26,10 +27,10 @@ def follow(
         return [at for at, score in lead.view.keywords.only([lead.run]).best(lacking, 1).items() if score]
 
     # A name says what the passage is about, so its document's opening will do. A link must add something.
-    found = [(lead, best(lead) or [lead.run]) for lead in mentioned(views, source.text)]
-    for note, target in _LINK.findall(passages.written(key))[:_LINKS]:
+    found = [(lead, best(lead) or [lead.run]) for lead in mentioned(views, source.text, "passage")]
+    for note, target in _LINK.findall(passages.written(key) if hit.shortened else source.text)[:_LINKS]:
         name = note.rpartition("/")[2] or PurePosixPath(unquote(target)).stem
-        found += [(lead, best(lead) or [lead.run] * bool(note)) for lead in mentioned(views, name, link=True)]
+        found += [(lead, best(lead) or [lead.run] * bool(note)) for lead in mentioned(views, name, "link")]
     return [
         (lead.view, at) for lead, ids in found if key not in lead.view.layout.extent(lead.run) for at in ids
     ]

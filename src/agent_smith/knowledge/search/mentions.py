@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import lru_cache
-
-import numpy as np
+from typing import Literal
 
 from agent_smith.knowledge.index.view import View
 from agent_smith.knowledge.search.rarity import Rarity
 from agent_smith.question.reading import Question
 from agent_smith.text.terms import terms
+
+Where = Literal["question", "passage", "link"]
 
 _TITLES = 30  # that are compared with the text
 _MOST_OF = 2 / 3  # of a title, by the rarity of its words, must be there
@@ -28,18 +29,18 @@ class Mention:
     strength: float
 
 
-def mentioned(views: Sequence[View], text: str, *, link: bool = False) -> list[Mention]:
-    """In the text's order. The target of a `link` is a name however plain it is, but must be exact."""
+def mentioned(views: Sequence[View], text: str, kind: Where = "question") -> list[Mention]:
+    """In the text's order. A passage writes names with capitals. A link must give one exactly."""
     rarity = Rarity(views)
     words = [(term, not word.islower()) for word in _WORD.findall(text) for term in _terms(word)]
-    weights = {term: rarity.of(term) for term, _ in words}
+    weights = {term: rarity.of(term) for term, capital in words if capital or kind != "passage"}
     found = [
         Mention(view, run, *match)
         for view in views
-        for run, titles in view.keywords.titled(weights, _TITLES).items()
-        if view.layout.holds(np.array([run]))[0]
+        for run, titles in view.keywords.titled(weights, _TITLES, 0 if kind == "link" else _DISTINCT).items()
         for title in titles
-        for match in _matches(title, words, rarity, link)
+        for match in _matches(title, words, rarity, kind)
+        if run in view.layout.extent(run)
     ]
     kept: dict[int, Mention] = {}
     for one in sorted(found, key=lambda one: -one.strength):  # the fullest name wins a stretch of text
@@ -49,7 +50,7 @@ def mentioned(views: Sequence[View], text: str, *, link: bool = False) -> list[M
 
 
 def _matches(
-    title: str, words: list[tuple[str, bool]], rarity: Rarity, link: bool
+    title: str, words: list[tuple[str, bool]], rarity: Rarity, kind: Where
 ) -> Iterator[tuple[frozenset[int], float]]:
     name = [term for word in _WORD.findall(_QUALIFIER.sub("", title)) for term in _terms(word)]
     weights = {term: rarity.of(term) for term in name}
@@ -62,12 +63,12 @@ def _matches(
         places = {words[at][0]: at for at in reversed(window) if words[at][0] in weights}
         weight = sum(weights[term] for term in places)
         whole, capitals = len(places) == len(weights), all(words[at][1] for at in places.values())
-        if link:
+        if kind == "link":
             is_name = whole and len(words) == len(name)
         elif capitals:
             is_name = weight >= _DISTINCT and (whole or (len(places) > 1 and weight >= _MOST_OF * total))
         else:
-            is_name = whole and len(name) > 1 and weight >= 1
+            is_name = kind == "question" and whole and len(name) > 1 and weight >= 1
         if is_name:
             # Among namesakes, the one whose qualifier the text has, and else the one without any.
             fit = sum(1 if any(term == word for word, _ in words) else -1 for term in qualifier)

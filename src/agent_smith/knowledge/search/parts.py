@@ -9,7 +9,8 @@ from agent_smith.text.terms import analyse
 
 _MOST = 3
 _BREAK = re.compile(
-    rf"{SENTENCE_BREAK.pattern}|[:;] |,? and (?=(?:how|what|when|where|which|who|why)\b)|, and (?=(?:can|do|is)\b)"
+    rf"{SENTENCE_BREAK.pattern}|[:;] "
+    r"|,? and (?=(?:how|what|when|where|which|who|why)\b)|, and (?=(?:can|do|is)\b)"
 )
 
 

@@ -12,6 +12,7 @@ from agent_smith.messages import Source
 class Hit:
     source: Source
     navigation: bool  # a list of links
+    shortened: bool = False  # it has lost markup, which may have been links
 
 
 class Passages(Protocol):
@@ -28,9 +29,9 @@ class StoredPassages:
         self.written = documents.written
 
     def fetch(self, ids: Iterable[int]) -> dict[int, Hit]:
-        found = {}
-        for key, row in self._documents.passages(list(ids)).items():
+        found, wanted = {}, list(ids)
+        for key, row in self._documents.passages(wanted).items() if wanted else ():
             public = passage_key(row.document_id, row.digest)
             source = Source("docs", public, row.source, row.heading, row.text, page=row.page)
-            found[key] = Hit(source, row.navigation)
+            found[key] = Hit(source, row.navigation, row.end - row.start > len(row.text))
         return found

@@ -20,6 +20,8 @@ _READ = 32  # passages
 _RANKED = 16
 _SURE = 0.5  # with this chance for one passage, the ranker is not asked
 
+_AGAIN = ("bm25", "coverage", "coverage nearby", "coverage by name", "pairs", "cosine")
+
 Rank = Callable[[str, Sequence[str]], ArrayLike]  # a question and passages, to a score for each
 
 
@@ -72,6 +74,10 @@ def read(found: Candidates, passages: Passages) -> Ranking | None:
         "its document": document @ chance,
     }
     features |= {f"chance of {name}": np.sqrt(values) for name, values in around.items()}
+    # The ranking as a whole counts for more, or less, than in the first step. So may each of its parts.
+    features |= {name: found.features[name][order] for name in _AGAIN if name in found.features}
+    features["code, in a long question"] = features["code"] * np.log1p(len(found.words))
+    features["length, in a long question"] = features["length"] * np.log1p(len(found.words))
     features["first score"] = found.scores[order]
     return Ranking(found, order, [hits[key] for key in ids.tolist()], features, found.scores[order])
 
@@ -80,9 +86,12 @@ def _features(found: Candidates, key: int, hits: Mapping[int, Hit]) -> dict[str,
     source, before = hits[key].source, hits.get(key - 1)
     heading = _terms(source.heading.rpartition(" > ")[2])
     asked = sum(weight for word, weight in found.words.items() if word in heading)
+    title = _terms(source.heading.partition(" > ")[0])
     unasked = _terms(source.heading) - found.words.keys() - found.question.topic.keys()
     return {
         "coverage by heading": asked / (found.information or 1),
+        "share of title asked about": len(title & found.words.keys()) / (len(title) or 1),
+        "share of heading asked about": len(heading & found.words.keys()) / (len(heading) or 1),
         "heading words not asked about": np.log1p(len(unasked)),
         "opens its section": not before or before.source.heading != source.heading,
         "length": np.log1p(len(source.text)),

@@ -10,6 +10,7 @@ import numpy as np
 
 from agent_smith.knowledge.index import editions
 from agent_smith.knowledge.index.view import View
+from agent_smith.knowledge.search.rarity import Rarity
 from agent_smith.question.reading import Question
 from agent_smith.text.terms import terms
 
@@ -40,6 +41,14 @@ def pick(views: Sequence[View], question: Question) -> Pick | None:
     if not found:
         return None
     common = set.intersection(*(shared for *_, shared in found))
+    dated = any(shared & marks for *_, shared in found)
+    rarity = Rarity(views)
+    if not (
+        dated
+        or latest
+        or any(2 * rarity.frequency(("edition", term)) > rarity.frequency(("title", term)) for term in common)
+    ):
+        return None  # most documents of that name have no date, so it is not that of a series
     if latest:
         newest = [(*view.keywords.latest(shared), view) for view, _, shared in found]
         _, run, view = max(newest, key=lambda one: one[0])
@@ -48,7 +57,7 @@ def pick(views: Sequence[View], question: Question) -> Pick | None:
     return Pick(
         [view.only(runs) for view, runs in narrowed if runs],
         _without(question, [spellings[term] for term in common if term in spellings], common),
-        any(shared & marks for *_, shared in found),
+        dated,
         latest or any(map(editions.is_day, common)),
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 from agent_smith.knowledge.index.view import View
 from agent_smith.knowledge.search import series
 from agent_smith.knowledge.search.candidates import Candidates, draw
-from agent_smith.knowledge.search.confidence import is_answered, is_related, names_collection
+from agent_smith.knowledge.search.confidence import is_answered, is_named, is_related
 from agent_smith.knowledge.search.evidence import Evidence
 from agent_smith.knowledge.search.meaning import Meaning
 from agent_smith.knowledge.search.mentions import mentioned
@@ -35,14 +35,15 @@ class Search:
 
     def run(self, views: Sequence[View], question: Question) -> Results:
         """The user's own files come first. A shipped corpus answers if they do not, and joins in if named."""
-        own = self._results(*self._locate([view for view in views if not view.shipped], question))
-        if own.confidence == "high":
+        mine, candidates, related = self._locate([view for view in views if not view.shipped], question)
+        own = self._results(mine, candidates, related)
+        shipped = [view for view in views if view.shipped and (not related or is_named(view, question))]
+        if own.confidence == "high" or not (found := self.draw(shipped, question)):
             return own
-        shipped = [view for view in views if view.shipped]
-        found = self.draw(shipped, question)
-        if not found or (own.relevant and not (names_collection(found) and is_related(found))):
-            return own
-        return _joined(own, self._results(shipped, found, is_related(found)), self.k)
+        # "How do I run the tests?" says too little to be about anything but the user's own project.
+        vague = found.information < 1 and candidates and candidates.known > 0
+        wanted = is_related(found) and (not vague or any(is_named(view, question) for view in shipped))
+        return _joined(own, self._results(shipped, found, wanted), self.k)
 
     def draw(self, views: Sequence[View], question: Question, named: Sequence[int] = ()) -> Candidates | None:
         if not views:
@@ -115,7 +116,7 @@ def _hits(ranking: Ranking, sent: dict[int, Source], passages: Passages, k: int)
 
 
 def _joined(own: Results, shipped: Results, k: int) -> Results:
-    if not own.relevant:
+    if not (own.relevant and shipped.relevant):
         lead, rest = (shipped, own) if shipped.relevant or not own.hits else (own, shipped)
         return replace(lead, hits=[*lead.hits, *rest.hits][:k])
     sent = [*own.hits[: min(own.relevant, 3)], *shipped.hits[: min(shipped.relevant, 2)]]
