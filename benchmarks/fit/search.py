@@ -173,7 +173,7 @@ def _fit_relatedness(mode, cases):
             and (case.right.any() or case.example.related is False)
         ]
         name = f"{kind}, {mode}"
-        WEIGHTS[name] = fit_yes_or_no(rows, PENALTY)
+        WEIGHTS[name] = fit_yes_or_no(rows, PENALTY * 3)
         lowest = np.quantile([log_odds(name, features) for features, yes, _ in rows if yes], 1 - KEPT[name])
         WEIGHTS[name]["constant"] -= min(lowest, 0)
 

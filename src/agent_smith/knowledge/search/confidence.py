@@ -50,7 +50,7 @@ def relatedness(found: Candidates) -> dict[str, float]:
     best, values, question = int(found.scores.argmax()), found.features, found.question
     coverage = values["coverage"][best]
     # A few pages lack most words by chance, and seldom share one with a question by chance.
-    few = 0 if found.views[best].shipped else 1 / math.log2(2 + found.views[best].keywords.size)
+    few = 0 if found.views[best].shipped else 1 / math.sqrt(1 + found.views[best].keywords.size)
     said = math.log1p(coverage * found.information)
     measures = {
         "constant": 1.0,

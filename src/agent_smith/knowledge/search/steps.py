@@ -61,7 +61,7 @@ class Search:
         related = bool(found and is_related(found))
         if picked := series.pick(views, question):
             runs = [run for view in picked.views for run in view.layout.runs()]
-            if picked.certain:
+            if picked.certain or runs == named:  # its leads may go anywhere
                 return views, self.draw(picked.views, picked.question, runs[:_NAMED]), True
             # A name alone is as often the subject, so the answer must also seem to lie in a dated document.
             if (picked.dated and not named) or (found and len(named) < 2 and _best_is_dated(found)):
