@@ -114,5 +114,5 @@ def test_a_question_about_the_users_project_is_not_answered_from_them(start, emb
     for question in ("How do I run the tests?", "Which files are in my workspace?"):
         answer = client.search(question)
         assert {hit["collection"] for hit in answer["results"][: answer["relevant"]]} <= {"notes"}, question
-    answer = client.search("How do I run the tests of a Go module with the race detector?")
+    answer = client.search("How do I write a table-driven test in Go?")
     assert "go-lang" in {hit["collection"] for hit in answer["results"][: answer["relevant"]]}

@@ -83,6 +83,7 @@ def test_a_daily_note_is_found_by_its_date(client, write):
         ("What is in my most recent daily note?", CHORES[4]),
     ]:
         assert text(client, question) == f"- I {chore}.", question
+    assert "bays 4 to 9" in text(client, "Where do visitors park today?")
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,9 @@ class Search:
         related = bool(found and is_related(found))
         if picked := series.pick(views, question):
             runs = [run for view in picked.views for run in view.layout.runs()]
+            if picked.certain and found and related and not _best_is_dated(found):
+                # "Who is on call today?" may be answered elsewhere than in today's note.
+                return views, self.draw(views, question, [*named, *runs][:_NAMED]), True
             if picked.certain or runs == named:  # its leads may go anywhere
                 return views, self.draw(picked.views, picked.question, runs[:_NAMED]), True
             # A name alone is as often the subject, so the answer must also seem to lie in a dated document.
