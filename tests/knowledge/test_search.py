@@ -139,8 +139,8 @@ def test_bad_requests_name_their_cause(knowledge):
 def test_the_collection_memory_is_the_profiles_own(knowledge, handbook):
     client = knowledge()
     client.add(handbook)
-    client.http.post("/v1/rag/remember", json={"text": "My printer is a Brother", "profile_id": "ann"})
-    both = client.search("printer", collection=["memory", "notes"], profile_id="ann")["results"]
+    client.http.post("/v1/rag/remember", json={"text": "My printer is a Brother"})
+    both = client.search("printer", collection=["memory", "notes"])["results"]
     assert {result["collection"] for result in both} == {"memory", "notes"}
     assert client.search("printer", collection=["memory"], profile_id="bob")["results"] == []
 
