@@ -53,7 +53,7 @@ def reading(server, model, text):
 
 def writing(server, model, _text):
     _, seconds, usage = timed(server, model, [user("Write a story of 500 words about a lighthouse.")], 96)
-    return (usage["completion_tokens"] - 1) / seconds
+    return (usage["completion_tokens"] - 1) / max(seconds, 1e-3)
 
 
 def taking_turns(server, model, histories):
