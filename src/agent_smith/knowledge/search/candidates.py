@@ -61,14 +61,13 @@ class Candidates:
             found["cosine, if few words match"] = found["cosine"] * (1 - found["coverage"].max())
             for name in ("bm25", "coverage"):
                 found[f"{name}, if words are unknown"] = found[name] * (1 - self.known)
-        same_document = self.documents[:, None] == self.documents
         shares = np.array(list(self.words.values())) / (self.information or 1)
-        found["coverage by document"] = (same_document @ self.present > 0) @ shares
+        found["coverage by document"] = self._best_in_document(self.present) @ shares
         own = [name for name in ("coverage", "coverage nearby", "bm25", "pairs", "cosine") if name in found]
         topical = [name for name in ("topic", *COSINES[1:]) if name in found]
         context = {name: found.pop(name) for name in topical}
         for name in topical:  # a follow-up's answer is often in the last one's file
-            context[f"{name}, best in document"] = (same_document * context[name]).max(axis=1)
+            context[f"{name}, best in document"] = self._best_in_document(context[name]).clip(min=0)
         later = bool(self.question.earlier)
         conditions = {
             "after a question": later,
@@ -81,6 +80,11 @@ class Candidates:
             for name, values in context.items()
             for condition, holds in conditions.items()
         }
+
+    def _best_in_document(self, values: Scores) -> Scores:
+        """A document's candidates stand together."""
+        opens = np.diff(self.documents, prepend=-1) != 0
+        return np.asarray(np.maximum.reduceat(values, np.flatnonzero(opens))[opens.cumsum() - 1])
 
 
 def draw(
