@@ -109,9 +109,8 @@ def _parts(folder, sets, scratch, folders):
                 )  # about the paragraph beside one
             elif name != "half" and query.sources and at % 4 == 1:
                 yield _example("few paragraphs", name, query, query.answer)
-                if at % 12 == 1:
-                    query.text = sets["xquad-zh"][at].text
-                    yield _example("across languages", name, query, query.answer)
+                query.text = sets["xquad-zh"][at].text
+                yield _example("across languages", name, query, query.answer)
 
 
 def _two_parts(examples):

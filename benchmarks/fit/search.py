@@ -31,6 +31,7 @@ KEPT = {  # of the questions that have an answer
     "shipped, vectors": 0.96,
     "shipped, keywords": 0.96,
 }
+CANNOT_REPHRASE = {"across languages": 8}  # a miss costs more where the user cannot try the documents' words
 RIGHT_WHEN_HIGH = 0.95  # aimed above what is promised, since other files will do worse
 COUNTS_FOR = {"aws-docs": 3, "mtrag": 3}  # people wrote these questions, and a model those about manuals
 SMALL_GROUP = 60  # questions; a group with fewer counts for less
@@ -63,6 +64,7 @@ def main(data, work):
             library.editor.fill(collection.name)
         cases = _cases(library, asked)
         ranker = _remembering(library, verdicts)
+        WEIGHTS.clear()
         _fit_guesses(cases["vectors"])
         for mode, group in cases.items():
             _fit_order(mode, group)
@@ -167,7 +169,11 @@ def _fit_ranker(cases, ranker):
 def _fit_relatedness(mode, cases):
     for kind in ("related", "shipped"):
         rows = [
-            (confidence.relatedness(case.found), case.example.related, case.weight)
+            (
+                confidence.relatedness(case.found),
+                case.example.related,
+                case.weight * CANNOT_REPHRASE.get(case.example.group, 1),
+            )
             for case in cases
             if case.views[0].shipped == (kind == "shipped")
             and (case.right.any() or case.example.related is False)

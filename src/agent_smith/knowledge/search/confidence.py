@@ -75,7 +75,8 @@ def relatedness(found: Candidates) -> dict[str, float]:
         measures |= {
             "cosine": cosines[best],
             "highest cosine": cosines.max(),
-            "cosine above the rest": cosines.max() - np.median(cosines),
+            "cosine above the rest": (lead := cosines.max() - np.median(cosines)),
+            "cosine above the rest, if words are unknown": lead * (1 - found.known),
             "cosine, in a small collection": cosines.max() * few,
             "cosine, if words are unknown": cosines.max() * (1 - found.known),
             "cosine, after a question": values["cosine, after a question"][best],
