@@ -34,7 +34,7 @@ def test_it_does_the_main_job_with_only_loopback_and_no_python(home):
     assert done.returncode == 0, done.stderr
     libraries = [path for path in done.stdout.splitlines() if ".so" in path]
     assert any("onnxruntime" in path for path in libraries)
-    assert any("libgomp" in path for path in libraries)
+    assert any("xllamacpp/libgomp" in path for path in libraries)
     borrowed = [path for path in libraries if not path.startswith(str(home))]
     assert not [path for path in borrowed if re.search("python|sqlite|ssl|gomp", path)]
 
