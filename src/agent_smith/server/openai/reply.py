@@ -9,7 +9,15 @@ from typing import Any, assert_never
 import orjson
 
 from agent_smith.agent.answer import Answer
-from agent_smith.agent.events import Event, Finished, Regrounded, Started, StepProgress, ToolStarted
+from agent_smith.agent.events import (
+    Event,
+    Finished,
+    Grounding,
+    Regrounded,
+    Started,
+    StepProgress,
+    ToolStarted,
+)
 from agent_smith.messages import Reasoning, Text, ToolCall, ToolResult
 from agent_smith.providers.base import Notice, Usage
 from agent_smith.server.sse import comment, frame
@@ -27,7 +35,7 @@ def completion(answer: Answer, notices: list[Notice]) -> dict[str, Any]:
             {"index": 0, "message": message, "logprobs": None, "finish_reason": answer.finish_reason}
         ],
         "usage": _usage(answer.usage),
-        "grounding": answer.grounding,
+        "grounding": _grounding(answer.grounding),
         "check": answer.check,
         "notices": [*notices, *answer.notices],
         "tool_results": answer.tool_results,
@@ -57,7 +65,7 @@ async def chunks(
                 case Started():
                     header, opening = (
                         _header("chat.completion.chunk", event.model.id),
-                        {"grounding": event.grounding},
+                        {"grounding": _grounding(event.grounding)},
                     )
                     # Tokens are most of the work, so their frame is made once and filled in.
                     text_start, _, text_end = chunk({"content": ""}).rpartition(b'""')
@@ -66,7 +74,7 @@ async def chunks(
                     yield comment(event.doing)
                     continue
                 case Regrounded():
-                    data = chunk({"content": ""}, grounding=event.grounding)
+                    data = chunk({"content": ""}, grounding=_grounding(event.grounding))
                 case Notice():
                     notices.append(event)
                     continue
@@ -95,6 +103,10 @@ async def chunks(
 
 def _header(kind: str, model: str) -> dict[str, Any]:
     return {"id": f"chatcmpl-{token_hex(12)}", "object": kind, "created": int(time.time()), "model": model}
+
+
+def _grounding(grounding: Grounding) -> dict[str, Any]:
+    return {"confidence": grounding.confidence, "sources": grounding.sources, "web": grounding.web}
 
 
 def _usage(usage: Usage) -> dict[str, Any]:
