@@ -103,6 +103,19 @@ def test_a_change_of_settings_leaves_one_engine(serve):
     assert seen[0] == seen[1] != seen[2]
 
 
+def test_an_idle_model_makes_room_only_where_memory_is_short(serve, tmp_path, monkeypatch):
+    for name in ("second", "third"):
+        tiny_model.install(tmp_path / f"{name}.gguf")
+    server = serve()
+    for model in (MODEL, "builtin/second"):
+        server.ask("hello", model=model)
+    assert len(engines()) == 2
+    full = psutil.virtual_memory()._replace(available=0)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: full)
+    assert text_of(server.ask("hello", model="builtin/third")) == ANSWER
+    assert len(engines()) == 1
+
+
 def test_a_crash_costs_one_answer(serve):
     server = serve(ROOMY)
     with endless(server) as response:

@@ -25,6 +25,10 @@ from agent_smith.providers.builtin.worker import COMMAND, TOO_LARGE
 from agent_smith.providers.openai import OpenAI
 
 
+async def free_memory() -> int:
+    return (await asyncio.to_thread(psutil.virtual_memory)).available
+
+
 class LlamaServer(OpenAI):
     """The Chat Completions format, with what only llama.cpp takes."""
 
@@ -100,14 +104,14 @@ class Engine:
             self._leaving.cancel()
         try:
             if (ready := await asyncio.shield(self._ready)) is None:
-                raise self._failure(loading=True)
+                raise await self._failure(loading=True)
             try:
                 yield ready
             except ProviderError as error:
                 if error.code in ("provider_unreachable", "incomplete_answer"):
                     await asyncio.wait([self._life], timeout=2)  # for its exit status and last words
                     await self.stop()
-                    raise self._failure(loading=False) from error
+                    raise await self._failure(loading=False) from error
                 raise
         finally:
             self._users -= 1
@@ -166,12 +170,12 @@ class Engine:
             self._last_errors.extend(said.decode(errors="replace").splitlines())
         await process.wait()
 
-    def _failure(self, *, loading: bool) -> ProviderError:
+    async def _failure(self, *, loading: bool) -> ProviderError:
         name, status = f"builtin/{self.model.name}", self._process.returncode if self._process else None
         smaller = "Close other programs, lower providers.builtin.context_length, or choose a smaller model."
         if status == TOO_LARGE or any("failed to allocate" in line for line in self._last_errors):
             needed = size_text(self.model.size + self.window * self.model.cache_bytes_per_token)
-            free = size_text(psutil.virtual_memory().available)
+            free = size_text(await free_memory())
             return ProviderError(
                 f"{name} needs about {needed} of memory, and {free} is free. {smaller}",
                 code="model_too_large",
@@ -188,7 +192,8 @@ class Engine:
                 "one: pip install --force-reinstall --no-binary xllamacpp xllamacpp",
                 code="model_not_loaded",
             )
-        cause = next((line for line in self._last_errors if "error" in line.lower()), "")[-300:]
+        cause = next((line for line in self._last_errors if "error" in line.lower()), "")
+        cause = cause.rpartition("error loading model: ")[2][-300:]
         said = f" ({cause.strip() or f'exit status {status}'})"
         if loading and status == 1:
             return ProviderError(

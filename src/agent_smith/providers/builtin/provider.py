@@ -4,12 +4,10 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-import psutil
-
 from agent_smith.config import ProviderConfig
 from agent_smith.errors import NotFoundError
 from agent_smith.providers.base import DEFAULT_WINDOW, Model, ModelEvent, Prompt, Provider, PullProgress
-from agent_smith.providers.builtin.engine import Engine
+from agent_smith.providers.builtin.engine import Engine, free_memory
 from agent_smith.providers.builtin.installed import InstalledModel, installed_models
 from agent_smith.providers.builtin.pull_worker import pull_in_child
 from agent_smith.providers.builtin.recommended import RECOMMENDED
@@ -92,7 +90,7 @@ class BuiltinModels(Provider):
             await self.unload(model.name)
             needed = installed.size + 2 * model.window * installed.cache_bytes_per_token
             for name, other in list(self._engines.items()):
-                if other.is_idle and psutil.virtual_memory().available < needed:
+                if await free_memory() < needed and other.is_idle:
                     await self.unload(name)
             engine = self._engines[model.name] = Engine(installed, model.window, self.config)
             return engine
