@@ -17,7 +17,7 @@ from agent_smith.knowledge.collections import CollectionStore
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.search import confidence, ranking
 from agent_smith.knowledge.search.candidates import COSINES, Candidates
-from agent_smith.knowledge.search.evidence import Evidence
+from agent_smith.knowledge.search.evidence import Selection
 from agent_smith.knowledge.search.meaning import meaning_of
 from agent_smith.knowledge.search.steps import Search, named_in
 from agent_smith.knowledge.search.weights import FILE, WEIGHTS, log_odds
@@ -46,7 +46,7 @@ class Case:
     found: Candidates
     right: np.ndarray  # for each candidate
     ranking: "ranking.Ranking | None" = None
-    evidence: Evidence | None = None  # chosen from that ranking
+    evidence: Selection | None = None  # chosen from that ranking
 
 
 def main(data, work):

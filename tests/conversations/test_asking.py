@@ -76,9 +76,10 @@ def test_attachments_stay_in_the_history_and_an_earlier_source_can_be_asked_abou
 
 def test_what_was_typed_with_the_web_off_is_never_searched_for_later(serve):
     with SearchEngine() as engine:
-        chat = Chat(serve(engine.config), web_search=False)
+        server = serve({**engine.config, "providers": {"ollama": {"web_search": True}}})
+        chat = Chat(server, web_search=False)
         chat.ask("What are the symptoms of gout?")
-        chat.ok("PATCH", json={"settings": {}})  # the default, which is on
+        chat.ok("PATCH", json={"settings": {}})  # as the provider says
         chat.regenerate(2)
         assert engine.queries == []
         chat.ask("And how is it treated in Norway?")

@@ -209,7 +209,7 @@ def test_another_profile_cannot_approve_and_stop_ends_the_wait(server, ollama, w
     assert chat.ok("POST", f"/messages/{answer}/stop")["status"] == "stopped"
     assert chat.decide(answer, approval, allow=True).status_code == 409
     chat.ask("Never mind")
-    assert "tool_calls" not in str(ollama.chats[-1]["messages"])
+    assert "Not run" in results(ollama.chats[-1])[0]
     assert not (workspace / "made.txt").exists()
 
 

@@ -36,7 +36,8 @@ def remember(server, text, profile="default"):
 
 
 def upload(server, name, text):
-    server.http.post("/api/collections/notes/upload", files={"files": (name, text)}).raise_for_status()
+    path = "/api/collections/notes/upload?replace=true"
+    server.http.post(path, files={"files": (name, text)}).raise_for_status()
 
 
 def settled(server):

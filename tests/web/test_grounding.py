@@ -52,7 +52,7 @@ def test_what_memory_answers_is_not_searched_and_memory_is_in_no_query(serve, en
     server.ask("/remember The staging database listens on port 5433")
     question = "Which port does the staging database listen on?"
     assert server.ask(question)["grounding"]["web"]["status"] == "skipped"
-    server.ask("What is a database?")
+    server.ask("What is a database?", web_search=True)
     server.ask(question, web_search=True)
     assert engine.queries == ["What is a database", question.rstrip("?")]
 

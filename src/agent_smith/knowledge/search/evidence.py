@@ -25,7 +25,7 @@ _MISSING = 1 / 4  # of the question's words, by their rarity: a passage that add
 _LOOKED_AT = 32  # candidates, for those words
 
 
-class Evidence:
+class Selection:
     def __init__(self, ranking: Ranking, passages: Passages, k: int) -> None:
         self.sources: dict[int, Source] = {}  # by passage id, in the order to send
         self.places: list[int] = []  # in the ranking, of those that it holds
@@ -34,7 +34,7 @@ class Evidence:
         self._ranking, self._passages, self._k = ranking, passages, k
         self._hits = dict(zip(ranking.found.ids[ranking.order].tolist(), ranking.hits, strict=True))
 
-    def choose(self, parts: Sequence[Located], own: Sequence[View]) -> "Evidence":
+    def choose(self, parts: Sequence[Located], own: Sequence[View]) -> "Selection":
         """`parts` answer the question's parts. Leads are followed into the `own` collections."""
         self._need(self._best_of_documents())
         words = self._ranking.found.words

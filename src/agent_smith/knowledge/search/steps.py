@@ -9,7 +9,7 @@ from agent_smith.knowledge.index.view import View
 from agent_smith.knowledge.search import series
 from agent_smith.knowledge.search.candidates import Candidates, draw
 from agent_smith.knowledge.search.confidence import is_answered, is_named, is_related
-from agent_smith.knowledge.search.evidence import Evidence
+from agent_smith.knowledge.search.evidence import Selection
 from agent_smith.knowledge.search.meaning import Meaning
 from agent_smith.knowledge.search.mentions import mentioned
 from agent_smith.knowledge.search.parts import parts_of
@@ -84,14 +84,14 @@ class Search:
         band: Confidence = "high" if evidence.whole and is_answered(ranking, evidence.places) else "medium"
         return Results(hits, count, band, own, likely)
 
-    def evidence(self, views: Sequence[View], ranking: Ranking) -> Evidence:
+    def evidence(self, views: Sequence[View], ranking: Ranking) -> Selection:
         own = [view for view in views if not view.shipped]
         parts = []
         for part in parts_of(ranking.found.question):
             found = self.draw(own, part)
             if found and is_related(found) and (best := rank(found, self.passages, None)):
                 parts.append(found.place(best.order[0]))
-        return Evidence(ranking, self.passages, self.k).choose(parts, own)
+        return Selection(ranking, self.passages, self.k).choose(parts, own)
 
 
 def _best_is_dated(found: Candidates) -> bool:
@@ -108,7 +108,10 @@ def _hits(ranking: Ranking, sent: dict[int, Source], passages: Passages, k: int)
     found = ranking.found
     places = [*ranking.order.tolist(), *np.argsort(-found.scores, kind="stable").tolist()]
     views = {int(found.ids[at]): found.views[at] for at in places}
-    ids = list(dict.fromkeys([*sent, *views]))[:k]
+    # By keywords alone, a candidate that was drawn only as another's neighbour matches nothing.
+    by_words = found.mode != "vectors" and not found.question.earlier
+    unmatched = set(found.ids[found.features["bm25"] == 0].tolist()) if by_words else set()
+    ids = list(dict.fromkeys([*sent, *(key for key in views if key not in unmatched)]))[:k]
     known = dict(zip(views, ranking.hits, strict=False))
     known |= passages.fetch(set(ids) - known.keys() - sent.keys())
     sources = {
