@@ -49,7 +49,7 @@ def world(serve, ollama, tmp_path):
             "shell": True,
             "http_hosts": [outside.url.removeprefix("http://")],
         }
-        server = serve(merged(engine.config, {"tools": tools}))
+        server = serve(merged(engine.config, {"tools": tools, "providers": {"ollama": {"web_search": True}}}))
         yield SimpleNamespace(server=server, engine=engine, workspace=workspace, visits=visits)
 
 

@@ -317,3 +317,11 @@ def test_a_yes_is_not_reused_when_a_server_repeats_its_call_ids(server, ollama, 
         chat.decide(answer, first, allow=True)
         until(events, "approval")
         assert chat.decide(answer, first, allow=True).status_code == 409
+
+
+def test_a_small_model_is_offered_http_only_once_there_is_an_address(serve, config, ollama, site):
+    ollama.install("small:latest", "tools", parameters=350e6)
+    chat = Chat(serve(config()))
+    chat.ask("What is the wingspan of a barn owl?")
+    chat.ask(f"What does {site.url} say?")
+    assert ["http" in offered(sent) for sent in ollama.chats] == [False, True]

@@ -92,6 +92,8 @@ class Planner:
             own_documents=allowed or not model.remote,
             can_ask=bool(request.approve),
             operator=request.caller.operator,
+            # Given no address, a small model makes one up instead of answering.
+            http=not model.small or any("://" in one.text for one in request.messages if one.role == "user"),
             cite=record.cite,
         )
 

@@ -28,6 +28,7 @@ class ToolContext:
     own_documents: bool
     can_ask: bool
     operator: bool = True
+    http: bool = True  # whether that tool is of any use to this model in this conversation
     cite: Callable[[Sequence[Source]], Sequence[Source]] = list  # gives passages their numbers in the turn
 
 

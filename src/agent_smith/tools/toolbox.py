@@ -49,6 +49,7 @@ class Toolbox:
     async def offer(self, context: ToolContext) -> Offer:
         for_members = self._config.tools.for_members
         tools = [tool for tool in self._builtin if context.operator or tool.name in for_members]
+        tools = [tool for tool in tools if context.http or tool.name != Http.name]
         tools += [self._search_docs] if self._searches(context) else []
         usable = [server for server in self._servers if context.can_ask or server.config.trusted]
         usable = [server for server in usable if context.operator or server.config.for_members]

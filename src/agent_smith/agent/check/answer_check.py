@@ -58,6 +58,7 @@ class _Given:
         self._names = set(re.findall(r"\w+", lower, re.A))
         for joint in "-:/":
             self._names.update(re.findall(rf"[\w-]+(?:{joint}[\w-]+)*", lower, re.A))
+        self._names |= {name.rstrip("-") for name in self._names}  # of `backup-*.zip`
         self._names.update(map("".join, re.findall(r"\b([a-z]+)[ -](\d\w*)", lower)))  # G-20 is G20
         self._figures = figures(text)
         links = URL.findall(lower) + re.findall(r"(?<![\w./-])[\w-]+(?:\.[\w-]+)+(?:/[\w./%-]*)?", lower)
