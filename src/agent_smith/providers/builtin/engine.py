@@ -1,7 +1,6 @@
 """One model's child process, seen from the parent. worker.py is the other end."""
 
 import asyncio
-import os
 import secrets
 import signal
 import subprocess
@@ -125,8 +124,6 @@ class Engine:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                # A thread that spins for long while it waits starves the others on a busy machine.
-                env={"GOMP_SPINCOUNT": "10000", **os.environ},
             )
             watched = [
                 asyncio.create_task(step) for step in (self._stopped.wait(), self._read_errors(process))
