@@ -1,13 +1,12 @@
 """Fits the classifier that reads questions to questions.txt, and tries it on public questions.
 
-Ridge regression. Its two settings are those that label most examples rightly when each is left out in turn.
+Ridge regression, with the setting that labels most examples rightly when each is left out in turn.
 """
 
 import json
 import math
 import sys
 from collections import Counter
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +16,10 @@ from agent_smith.providers.embedders.loader import EmbedderLoader
 from agent_smith.question.classifier import WEIGHTS, Classifier, features
 from agent_smith.text.terms import terms
 
-PENALTIES = (0.03, 0.1, 0.3, 1, 3)
-MEANING_SHARES = (0.5, 1, 2, 4, 8)
+# Settings to try: the penalty, and the weight of the vector against the words.
+BY_WORDS = [(penalty, 0) for penalty in (0.03, 0.1, 0.3, 1, 3)]
+# Many do about as well with the vector, and a change among them relabels messages, so only one is tried.
+WITH_MEANING = [(0.3, 8)]
 
 
 def read_examples(path, groups):
@@ -32,11 +33,11 @@ def read_examples(path, groups):
     return examples
 
 
-def ridge(words, vectors, truth, labels, shares):
+def ridge(words, vectors, truth, labels, settings):
     """The weights of the words, with the bias last, and of the vector."""
     groups = np.array([label.partition("=")[0] for label in labels])
     best = None
-    for penalty, share in product(PENALTIES, shares):
+    for penalty, share in settings:
         inverse = np.linalg.inv(words @ words.T + share * vectors @ vectors.T + penalty * np.eye(len(truth)))
         dual = inverse @ truth
         left_out = truth - dual / inverse.diagonal()[:, None]
@@ -47,7 +48,7 @@ def ridge(words, vectors, truth, labels, shares):
         if best is None or sum(right.values()) > sum(best[0].values()):
             best = right, words.T @ dual, share * vectors.T @ dual
     shown = ", ".join(f"{group} {share:.1%}" for group, share in best[0].items())
-    print(f"  right when left out, {'with the embedder' if any(shares) else 'by words alone'}: {shown}")
+    print(f"  right when left out, {'with the embedder' if share else 'by words alone'}: {shown}")
     return best[1].astype(np.float16), best[2].astype(np.float16)
 
 
@@ -61,8 +62,8 @@ def fit(examples, embedder, path):
     vectors = embedder.embed(list(examples), "query")
     labels = sorted({label for given in examples.values() for label in given})
     truth = np.array([[label in given for label in labels] for given in examples.values()], float)
-    words_alone, _ = ridge(words, vectors, truth, labels, [0])
-    with_meaning, meaning = ridge(words, vectors, truth, labels, MEANING_SHARES)
+    words_alone, _ = ridge(words, vectors, truth, labels, BY_WORDS)
+    with_meaning, meaning = ridge(words, vectors, truth, labels, WITH_MEANING)
     # A term's emphasis is its inverse document frequency among the examples, as a share of the highest.
     counts = Counter(term for text in examples for term in set(terms(text)))
     common = {term: 1 - math.log(count, len(examples)) for term, count in sorted(counts.items()) if count > 2}

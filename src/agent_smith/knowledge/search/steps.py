@@ -110,7 +110,8 @@ def _hits(ranking: Ranking, sent: dict[int, Source], passages: Passages, k: int)
     views = {int(found.ids[at]): found.views[at] for at in places}
     # By keywords alone, a candidate that was drawn only as another's neighbour matches nothing.
     by_words = found.mode != "vectors" and not found.question.earlier
-    unmatched = set(found.ids[found.features["bm25"] == 0].tolist()) if by_words else set()
+    matched = found.features["bm25"] + found.features["bm25 of word starts"]
+    unmatched = set(found.ids[matched == 0].tolist()) if by_words else set()
     ids = list(dict.fromkeys([*sent, *(key for key in views if key not in unmatched)]))[:k]
     known = dict(zip(views, ranking.hits, strict=False))
     known |= passages.fetch(set(ids) - known.keys() - sent.keys())
