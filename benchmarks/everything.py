@@ -1,4 +1,4 @@
-"""Every timing in docs/performance.md, one after another. Run it on an idle machine."""
+"""Every benchmark that docs/performance.md names, one after another. Run it on an idle machine."""
 
 import argparse
 import subprocess
@@ -24,15 +24,13 @@ def run(name, *arguments, needs=()):
         subprocess.run(script(name, *arguments), env=ENVIRONMENT, check=True)
 
 
-def with_a_real_model(manual, dialogues, peer):
+def with_a_real_model(manual, peer):
     port = free_port()
     arguments = [sys.executable, ROOT / "scripts/real_ollama.py", "--port", port]
     with running(arguments, port, "/v1/models/granite-4.0-350m:latest", stderr=None) as ollama:
         run("engine", "--ollama", ollama.url)
-        chart = ["--chart", ROOT / "docs/images/first-word.svg"]
-        run("first_word", ollama.url, manual, dialogues, *peer, *chart, needs=[dialogues])
         unseen = ROOT / "benchmarks/dialogues/unseen.json"
-        run("first_word", ollama.url, manual, unseen, "--modes", "api", "long", "--pause", 2)
+        run("first_word", ollama.url, manual, unseen, "--modes", "api", "page", "long", "--pause", 2, *peer)
 
 
 def main():
@@ -48,7 +46,9 @@ def main():
 
     print("== a real model", flush=True)
     if present(manual):
-        with_a_real_model(manual, data / "conversations/laravel.json", peer)
+        with_a_real_model(manual, peer)
+    if held_out := sorted(data.glob("held-out/*")):
+        run("exam", *held_out, "--model", "builtin/granite-4.0-350m", "--limit", 2, "--max-tokens", 120)
     run("overhead", manual, *peer, needs=[manual])
     run("ingest", manual, "--small-files", 20_000, needs=[manual])
     run("scale", manual, "--passages", 100_000, 1_000_000, needs=[manual])

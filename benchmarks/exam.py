@@ -25,7 +25,7 @@ HELD_OUT = Path(__file__).parent / "dialogues/held-out"
 COUNTS = ("turns", "reached", "high", "high_reached", "graded", "right")
 
 
-def examine(folder, data_dir, config, model, pause):
+def examine(folder, data_dir, config, model, args):
     files, dialogues = folder / "files", folder / "dialogues.json"
     if not files.is_dir():
         files = data_dir / "unpacked"
@@ -37,7 +37,8 @@ def examine(folder, data_dir, config, model, pause):
     with serving(data_dir, config) as server:
         wait_until_indexed(server)
         client = OpenAI(base_url=f"{server.url}/v1", api_key="none", max_retries=0, timeout=900)
-        return play(client, model, json.loads(dialogues.read_text("utf-8")), pause=pause)
+        played = json.loads(dialogues.read_text("utf-8"))[: args.limit]
+        return play(client, model, played, {"max_tokens": args.max_tokens}, args.pause)
 
 
 def show(results, real):
@@ -63,6 +64,8 @@ def main():
     parser.add_argument("--model", help="a real model, as the API names it")
     parser.add_argument("--ollama", metavar="URL", help="the Ollama that has the model")
     parser.add_argument("--pause", type=float, default=0, help="seconds between turns")
+    parser.add_argument("--limit", type=int, help="play only the first N dialogues of each set")
+    parser.add_argument("--max-tokens", type=int, help="cut each answer there")
     parser.add_argument("--embedder", default="builtin", choices=["builtin", "none"])
     parser.add_argument("--data-dir", type=Path, help="keep the indexes here for the next run")
     args = parser.parse_args()
@@ -78,7 +81,7 @@ def main():
         config |= {"providers": {"ollama": {"base_url": ollama}}} if ollama else {}
         model = args.model or "ollama/paced:latest"
         results = {
-            folder.name: examine(folder, kept.resolve() / folder.name, config, model, args.pause)
+            folder.name: examine(folder, kept.resolve() / folder.name, config, model, args)
             for folder in map(Path.resolve, args.folders)
         }
     show(results, real=bool(args.model))

@@ -17,7 +17,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import chain, cycle, islice
 from pathlib import Path
 
-from chart import draw
 from harness import command, seconds_to_run, serving, wait_until_indexed
 from open_webui import knowledge, open_webui
 
@@ -127,7 +126,6 @@ def main():
     parser.add_argument("--pause", type=float, default=5, help="seconds of reading between turns")
     parser.add_argument("--work", type=Path, default=Path("build/bench").absolute(), help="keeps the indexes")
     parser.add_argument("--open-webui", type=Path, metavar="VENV")
-    parser.add_argument("--chart", type=Path, metavar="SVG", help="with --open-webui")
     args = parser.parse_args()
     dialogues = json.loads(args.dialogues.read_text(encoding="utf-8"))
     data, config = (
@@ -157,11 +155,6 @@ def main():
                 dialogues,
                 lambda: api_conversation(server, args.model, "/api/chat/completions", **files),
                 args.pause,
-            )
-        if args.chart:
-            draw(
-                args.chart,
-                {"Open WebUI, API": peer} | {f"agent-smith, {mode}": own for mode, own in waits.items()},
             )
         for mode, own in waits.items():
             median = statistics.median(peer) / statistics.median(own)
