@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from typing import Any
 
 from agent_smith.agent.events import LeftOut, StepProgress, TurnRequest, WebUse
 from agent_smith.agent.record import TurnRecord
-from agent_smith.messages import Attachment, Confidence, Message, Source, Text
-from agent_smith.providers.base import Model, Notice, Prompt, Provider
+from agent_smith.messages import Attachment, Confidence, Message, Source, Text, split_thinking
+from agent_smith.providers.base import Model, Notice, Options, Prompt, Provider, Sampling
 from agent_smith.question.reading import Question
 
 
@@ -66,11 +67,19 @@ class Step:
     def report(self, doing: str) -> None:
         self.emit(StepProgress(self.name, doing))
 
-    async def ask_model(self, text: str) -> str:
+    async def ask_model(
+        self, text: str, *, schema: dict[str, Any] | None = None, max_tokens: int | None = None
+    ) -> str:
+        """The model's likeliest reply, without thinking. With `schema` it is JSON, unless it was cut off."""
         provider, model = self.inquiry.provider, self.inquiry.model
+        shape = schema and {"type": "json_schema", "json_schema": {"name": self.name, "schema": schema}}
+        options = Options(Sampling(temperature=0), max_tokens, think=False, response_format=shape)
+        prompt = Prompt(model, "", (Message.of("user", text),), options=options)
         self.record.note_sending(provider, model, f"a prompt for the step “{self.name}”")
-        async with aclosing(provider.chat(Prompt(model, "", (Message.of("user", text),)))) as events:
-            return "".join([event.text async for event in events if isinstance(event, Text)])
+        async with aclosing(provider.chat(prompt)) as events:
+            return split_thinking("".join([event.text async for event in events if isinstance(event, Text)]))[
+                1
+            ]
 
 
 class EvidenceSource(ABC):
