@@ -109,7 +109,7 @@ class Agent:
         sources, confidence = record.grounding.sources, record.grounding.confidence
         # Preferences that come with every turn are no evidence for this answer.
         had_evidence = any(source.kind != "memory" for source in sources) or confidence in ("high", "medium")
-        if not had_evidence or request.from_program or loop.prompt.model is QUOTE:
+        if not had_evidence or request.from_program or loop.reply or loop.prompt.model is QUOTE:
             return None
         given = [
             part.text

@@ -33,6 +33,7 @@ class Loop:
         approve: Callable[[Approval], Awaitable[bool]] | None,
     ) -> None:
         self._provider, self._layout, self._offer = plan.provider, plan.layout, plan.offer
+        self.reply = plan.reply
         self._record = record
         self._max_iterations = max_iterations
         self._approve = approve
@@ -47,6 +48,10 @@ class Loop:
         self.writing_seconds = 0.0
 
     async def run(self) -> AsyncGenerator[Event, None]:
+        if self.reply:
+            self.text.append(self.reply)
+            yield Text(self.reply)
+            return
         offer = self._offer if self.prompt.tools else None
         used_ids = {
             p.id for message in self.prompt.messages for p in message.parts if isinstance(p, ToolCall)

@@ -31,6 +31,7 @@ class Plan:
     layout: PromptLayout
     offer: Offer | None  # None when the tools are the client's
     notices: Sequence[Notice]
+    reply: str = ""  # stands in place of the model's answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +64,11 @@ class Planner:
         layout = self._lay_out(request, model, offer.specs if offer else request.client_tools, grounded)
         if request.options.think and not model.thinking:
             notices.append(Notice("parameter_ignored", f"{model.id} cannot think aloud, so thinking is off."))
+        reply = ""
         if grounded and any(message.role == "user" for message in request.messages):
             inquiry = await self._read(request, provider, layout, scope, record, draft=draft)
             found = await gather(self.sources, inquiry, record, report)
+            reply = "" if request.from_program else "".join(evidence.reply for evidence in found)
             record.grounding, left_out = choose(found, inquiry)
             record.left_out += left_out
             notices += [notice for evidence in found for notice in evidence.notices]
@@ -75,7 +78,7 @@ class Planner:
                 record.left_out.append(
                     LeftOut("Conversation", "a small model would copy its earlier answers")
                 )
-        return Plan(provider, replace(layout, grounding=record.grounding), offer, notices)
+        return Plan(provider, replace(layout, grounding=record.grounding), offer, notices, reply)
 
     def _scope(
         self, request: TurnRequest, provider: Provider, model: Model, record: TurnRecord

@@ -50,6 +50,8 @@ class Evidence:
     useful: list[Source] = field(default_factory=list)  # sent to a model that has time for it
     confidence: Confidence = "low"  # in what is needed
     own_material: bool = False  # something of the user's own bears on the question
+    reply: str = ""  # the whole answer, which no model then writes; the other sources are left out
+    replaces: frozenset[str] = frozenset()  # files whose passages, from other sources, would mislead
     web: WebUse | None = None
     notices: list[Notice] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
@@ -85,6 +87,7 @@ class Step:
 class EvidenceSource(ABC):
     name: str  # in the receipt
     doing: str  # shown if it takes a while
+    comes_first = False  # its reply would save the others their work
     comes_last = False  # it waits to see what the others have found
 
     @abstractmethod

@@ -20,13 +20,20 @@ async def gather(
 ) -> list[Evidence]:
     """In the order of the sources."""
     found: list[Evidence] = []
-    for last in (False, True):
+    for stage in ((True, False), (False, False), (False, True)):
         steps = [
             _run(source, Step(source.name, inquiry, record, report), tuple(found))
             for source in sources
-            if source.comes_last == last and source.applies(inquiry)
+            if (source.comes_first, source.comes_last) == stage and source.applies(inquiry)
         ]
         found += await asyncio.gather(*steps) if len(steps) > 1 else [await step for step in steps]
+        if replies := [evidence for evidence in found if evidence.reply]:
+            return replies[:1]
+    replaced = {name for evidence in found for name in evidence.replaces}
+    for evidence in found:
+        if replaced and not evidence.replaces:
+            evidence.needed = [source for source in evidence.needed if source.source not in replaced]
+            evidence.useful = [source for source in evidence.useful if source.source not in replaced]
     return found
 
 
