@@ -133,7 +133,7 @@ def test_an_upload_left_unread_is_read_at_the_next_start(knowledge, config_file,
     client = knowledge()
     client.settled()
     assert client.sources("herons") == ["a.md"]
-    assert not list((data_dir / "uploads").iterdir())
+    assert len(list((data_dir / "uploads").iterdir())) == 1
 
 
 def test_a_slow_embedder_holds_up_nothing_and_can_be_cancelled(knowledge, embed_server):

@@ -9,6 +9,7 @@ from hashlib import blake2b
 from agent_smith.text.markdown import Block, Kind, blocks, code_block, plain, without_link_targets
 from agent_smith.text.sentences import SENTENCE_BREAK
 
+CHUNKING_VERSION = 1  # raise it when passages are cut differently: every file is then read again
 ENOUGH = 250  # a passage this long ends at the next paragraph
 LIMIT = 700
 CODE_LIMIT = 1100  # code this long still stays whole

@@ -38,6 +38,7 @@ class NewDocument:
     document: Document = field(default_factory=lambda: Document(""))
     passages: Sequence[Passage] = ()
     error: str | None = None
+    reader_version: int = 0
 
 
 def passage_key(document_id: int, digest: str) -> str:
@@ -207,6 +208,7 @@ def write_contents(
             "digest": new.digest,
             "signature": new.signature,
             "waiting": None,
+            "reader_version": new.reader_version,
             "error": new.error,
             "warnings": new.document.warnings,
             "first_passage": first + len(rows),

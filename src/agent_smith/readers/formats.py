@@ -14,6 +14,7 @@ class Format:
     label: str
     module: str  # imported on first use; it has `read(File) -> Document`
     max_bytes: int = MAX_TEXT_BYTES
+    version: int = 1  # raise it when the parser's output changes: files that it read are then read again
 
     def parse(self, file: File) -> Document:
         document: Document = import_module(f"{__package__}.{self.module}").read(file)
@@ -64,6 +65,10 @@ def is_supported(name: str) -> bool:
         or path.name in _BARE_TEXT_NAMES
         or language_of(name) is not None
     )
+
+
+def reader_version(name: str) -> int:
+    return _FORMATS.get(PurePath(name).suffix.lower(), _TEXT).version
 
 
 def format_of(file: File) -> Format:

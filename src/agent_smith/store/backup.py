@@ -1,4 +1,4 @@
-"""Writes a backup: a zip of the SQLite file and of the uploads that wait to be read."""
+"""Writes a backup: a zip of the SQLite file and of the uploaded files."""
 
 import sqlite3
 from pathlib import Path
@@ -37,21 +37,27 @@ def back_up(folder: Path, target: Path) -> None:
         ) from error
 
 
-def waiting_uploads(file: sqlite3.Connection) -> set[str]:
-    return {name for (name,) in file.execute("SELECT waiting FROM documents WHERE waiting IS NOT NULL")}
+def upload_columns(file: sqlite3.Connection) -> tuple[str, ...]:
+    """Those of `documents` that name a file under uploads/."""
+    return ("waiting", "original") if raw.format_of(file) > 1 else ("waiting",)
+
+
+def stored_uploads(file: sqlite3.Connection) -> set[str]:
+    rows = file.execute(f"SELECT {', '.join(upload_columns(file))} FROM documents")
+    return {name for row in rows for name in row if name}
 
 
 def _snapshot(folder: Path, archive: ZipFile, snapshot: Path) -> None:
-    """Adds the waiting uploads to the archive, and copies the state of the store that names them.
+    """Adds the uploads to the archive, and copies the state of the store that names them.
 
-    An upload is deleted once it has been read. If one goes before it is copied, a later state has its text.
+    If one is removed or replaced before it is copied, a later state is taken.
     """
     tried: set[str] = set()
     with raw.connect(folder / FILE_NAME) as file:
         refuse_newer(folder / FILE_NAME, raw.format_of(file))
         while True:
             file.execute("BEGIN")
-            names = waiting_uploads(file) - tried
+            names = stored_uploads(file) - tried
             tried |= names
             copied = [_add_upload(archive, folder, name) for name in names]
             if all(copied):

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import time
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +15,7 @@ from zipfile import BadZipFile, ZipFile
 
 from agent_smith.errors import StoreError
 from agent_smith.store import raw
-from agent_smith.store.backup import back_up, waiting_uploads
+from agent_smith.store.backup import back_up, stored_uploads, upload_columns
 from agent_smith.store.database import FORMAT, Database, refuse_newer
 from agent_smith.store.folder import FILE_NAME, LOCKED, UPLOADS, prepare
 from agent_smith.store.migrate import migrate
@@ -83,13 +84,15 @@ def _stage(backup: Path, staged: Path) -> None:
 
 
 def _unpack_uploads(archive: ZipFile, file: sqlite3.Connection, folder: Path) -> None:
-    """Under new names: a server that has just read the same upload is about to delete the old one."""
+    """Under new names: the files of the data that is replaced are deleted."""
     folder.mkdir()
     held = set(archive.namelist())
     file.execute("BEGIN")
-    for old in waiting_uploads(file):
-        new = secrets.token_hex(12)
-        file.execute("UPDATE documents SET waiting = ? WHERE waiting = ?", (new, old))
+    renamed = {old: secrets.token_hex(12) for old in stored_uploads(file)}
+    file.create_function("renamed", 1, renamed.get)
+    for column in upload_columns(file):
+        file.execute(f"UPDATE documents SET {column} = renamed({column}) WHERE {column} IS NOT NULL")
+    for old, new in renamed.items():
         if f"{UPLOADS}/{old}" in held:
             with archive.open(f"{UPLOADS}/{old}") as content, (folder / new).open("wb") as upload:
                 shutil.copyfileobj(content, upload)
@@ -128,6 +131,7 @@ def _replace(folder: Path, staged: Path, earlier: Path | None) -> None:
         file.execute("BEGIN IMMEDIATE")
         if earlier:  # with writers held back, so that it lacks nothing
             back_up(folder, earlier)
+        replaced = stored_uploads(file)
         for upload in (staged / UPLOADS).iterdir():
             upload.rename(folder / UPLOADS / upload.name)
         _outdate_memory_indexes(file)
@@ -139,6 +143,9 @@ def _replace(folder: Path, staged: Path, earlier: Path | None) -> None:
             (folder / LOCKED).touch(mode=0o600)
         file.commit()
         file.execute("PRAGMA main.wal_checkpoint(TRUNCATE)")
+    for name in replaced:
+        with suppress(OSError):  # a server deletes what is left over
+            (folder / UPLOADS / name).unlink()
 
 
 def _replaced_tables(file: sqlite3.Connection) -> list[str]:

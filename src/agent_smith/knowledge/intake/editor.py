@@ -160,10 +160,9 @@ class CollectionEditor:
         _refuse_shipped(collection)
         for folder in self._store.folders(collection):
             _refuse_dropped(folder)
-        unread = [row.waiting for row in self._documents.summaries(collection) if row.waiting]
+        rows = self._documents.summaries(collection)
         self._store.delete(collection)
-        for stored_name in unread:
-            self._syncer.uploads.discard(stored_name)
+        self._syncer.uploads.discard_files_of(rows)
         self._documents.purge()
         self._syncer.indexes.delete_unused()
         self._install_shipped(True)  # it may have stood in a shipped one's place
@@ -188,8 +187,7 @@ class CollectionEditor:
                 "Delete the file, list it in a .gitignore, or remove its folder from the collection."
             )
         self._documents.remove(collection, [row.id])
-        if row.waiting:
-            self._syncer.uploads.discard(row.waiting)
+        self._syncer.uploads.discard_files_of([row])
         self._after_removal(collection)
 
     def _after_removal(self, collection: CollectionRow) -> None:

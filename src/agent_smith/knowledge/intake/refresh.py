@@ -1,4 +1,4 @@
-"""For a process that follows no folders: reads files again that changed on disk, before they are cited."""
+"""For a process that follows no folders: reads changed and outdated files again, before they are cited."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,7 +6,9 @@ from contextlib import suppress
 from filelock import Timeout
 
 from agent_smith.knowledge.collections import CollectionRow, FolderRow
+from agent_smith.knowledge.documents import UPLOAD
 from agent_smith.knowledge.intake.sync import Syncer, is_available
+from agent_smith.knowledge.intake.versions import is_outdated
 from agent_smith.knowledge.intake.walk import signature_of
 from agent_smith.knowledge.records import StoppedError
 from agent_smith.messages import Source
@@ -36,8 +38,9 @@ def _changed(syncer: Syncer, collection: CollectionRow, labels: set[str]) -> set
     folders = {str(folder.id): folder for folder in syncer.store.folders(collection) if is_available(folder)}
     return {
         row.id
-        for row in (syncer.documents.summaries(collection, labels) if folders else ())
-        if row.origin in folders and _signature_now(folders[row.origin], row.name) != row.signature
+        for row in syncer.documents.summaries(collection, labels)
+        if (row.origin in (UPLOAD, *folders) and is_outdated(row))
+        or (row.origin in folders and _signature_now(folders[row.origin], row.name) != row.signature)
     }
 
 

@@ -1,11 +1,13 @@
 """Copies the corpora inside the package into the store, and follows upgrades of the package."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 from agent_smith.knowledge.chunking import split
 from agent_smith.knowledge.collections import CollectionRow, CollectionStore
 from agent_smith.knowledge.documents import SHIPPED, Documents, NewDocument
+from agent_smith.knowledge.intake.versions import current_version, is_outdated
 from agent_smith.readers import Document
 
 CORPORA = Path(__file__).parent.parent / "corpora"
@@ -33,10 +35,9 @@ def _update(documents: Documents, collection: CollectionRow, files: list[Path]) 
         text = file.read_text("utf-8")
         digest = hashlib.sha256(text.encode()).hexdigest()
         row = known.pop(file.name, None)
-        if row is None or row.digest != digest:
-            changed.append(
-                NewDocument(SHIPPED, file.name, digest, document=Document(text), passages=split(text))
-            )
+        if row is None or row.digest != digest or is_outdated(row):
+            new = NewDocument(SHIPPED, file.name, digest, document=Document(text), passages=split(text))
+            changed.append(replace(new, reader_version=current_version(file.name)))
     documents.remove(collection, [row.id for row in known.values()])
     if changed:
         documents.save(collection, changed)

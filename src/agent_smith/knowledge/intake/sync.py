@@ -16,11 +16,12 @@ from agent_smith.knowledge.collections import CollectionRow, CollectionStore, Fo
 from agent_smith.knowledge.documents import UPLOAD, Documents, NewDocument
 from agent_smith.knowledge.index.indexes import Indexes
 from agent_smith.knowledge.intake.uploads import Uploads
+from agent_smith.knowledge.intake.versions import current_version, is_outdated
 from agent_smith.knowledge.intake.walk import walk
 from agent_smith.knowledge.records import StoppedError
 from agent_smith.knowledge.skipped import Skip, SkippedFiles
 from agent_smith.messages import Progress
-from agent_smith.readers import Reader, UnreadableError
+from agent_smith.readers import Document, Reader, UnreadableError
 from agent_smith.readers.limits import MAX_FILE_BYTES
 from agent_smith.text.secrets import (
     is_list_of_secrets,
@@ -86,9 +87,13 @@ class Syncer:
                     changed += self._compare(folder, known, gone, report, retry)
                 self.documents.remove(collection, gone)
                 report.removed = len(gone)
+                uploads = [
+                    row for row in rows if row.origin == UPLOAD and (row.waiting or _is_due(row, retry))
+                ]
                 if only:
                     changed = [file for file in changed if file.stored and file.stored.id in only]
-                self._read_all(collection, changed, [row for row in rows if row.waiting and not only], report)
+                    uploads = [row for row in uploads if row.id in only]
+                self._read_all(collection, changed, uploads, report)
                 self.indexes.of(collection).update_keywords()
                 if retry or report.read or report.removed:
                     self.documents.purge()
@@ -117,7 +122,7 @@ class Syncer:
         changed = []
         for name, (path, signature) in listing.files.items():
             row = known.get(name)
-            again = bool(retry and row and (row.error or row.warnings))
+            again = bool(row and _is_due(row, retry))
             if not (row or retry) and skipped_before.get(name) == Skip("secret", signature):
                 skips[name] = skipped_before[name]
             elif row and row.signature == signature and not again:
@@ -134,8 +139,8 @@ class Syncer:
         total = len(waiting) + len(changed)
         for done, row in enumerate(waiting):
             self._step(collection, done, total)
-            new = self._read(NewDocument(UPLOAD, row.name, row.digest), self.uploads.path(row.waiting))
-            self.uploads.finish(collection, row.id, row.waiting, new)
+            stored_name = row.waiting or row.original
+            self.uploads.finish(collection, row.id, stored_name, self._read_upload(collection, row))
             self.indexes.of(collection).update_keywords()
             report.read += 1
         unsaved: list[NewDocument] = []
@@ -166,8 +171,22 @@ class Syncer:
         if self.stop.is_set() or self.store.current(collection.id).paused:
             raise StoppedError
 
+    def _read_upload(self, collection: CollectionRow, row: Row[Any]) -> NewDocument:
+        new = NewDocument(UPLOAD, row.name, row.digest)
+        if stored_name := row.waiting or row.original:
+            return self._read(new, self.uploads.path(stored_name))
+        kept = self.documents.text(collection, row.source)  # data format 1 kept no originals
+        return replace(
+            new,
+            document=Document(kept.text, kept.page_starts, tuple(row.warnings)),
+            passages=split(kept.text, kept.page_starts),
+            error=row.error,
+            reader_version=current_version(row.name),
+        )
+
     def _read(self, new: NewDocument, path: Path) -> NewDocument:
         name = new.name.rpartition("/")[2]
+        new = replace(new, reader_version=current_version(name))
         try:
             document = self.reader.read(path, name)
         except UnreadableError as error:
@@ -180,6 +199,12 @@ class Syncer:
             document = replace(document, warnings=(*document.warnings, _BLANKED))
         document = replace(document, text=without_private_keys(text))
         return replace(new, document=document, passages=split(document.text, document.page_starts))
+
+
+def _is_due(row: Row[Any], retry: bool) -> bool:
+    """Whether to read it again though its file is the same. A retry needs the file."""
+    has_file = row.origin != UPLOAD or row.original
+    return is_outdated(row) or bool(retry and has_file and (row.error or row.warnings))
 
 
 def is_available(folder: FolderRow) -> bool:

@@ -1,16 +1,16 @@
-"""Uploaded files wait on disk until they are read, so an upload returns at once and outlives a kill."""
+"""Uploaded files, which wait on disk until they are read, and then stay as their documents' originals."""
 
 import hashlib
 import os
 import secrets
 import shutil
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import Row, delete, func, insert, select, update
 
 from agent_smith.errors import InvalidRequestError, SmithError
 from agent_smith.knowledge.collections import CollectionRow, next_ids
@@ -62,7 +62,7 @@ class Uploads:
         self, collection: CollectionRow, values: dict[str, str], replace: bool, keep: Collection[str]
     ) -> StoredUpload:
         name, column = values["name"], documents.c
-        query = select(column.id, column.source, column.digest, column.waiting, column.error).where(
+        query = select(*column["id", "source", "digest", "waiting", "original", "error"]).where(
             column.collection_id == collection.id, column.name == name, column.origin.in_((UPLOAD, IMPORT))
         )
         with self._database.write() as connection:
@@ -85,30 +85,45 @@ class Uploads:
                 connection.execute(
                     insert(documents).values(collection_id=collection.id, source=source, **values)
                 )
-        for row in replaced:
-            if row.waiting:
-                self.discard(row.waiting)
+        self.discard(*(row.waiting for row in replaced), *(row.original for row in replaced[1:]))
         return StoredUpload(name, source, others[0].source if others and others[0] not in replaced else None)
 
-    def finish(self, collection: CollectionRow, document_id: int, stored_name: str, new: NewDocument) -> None:
+    def finish(
+        self, collection: CollectionRow, document_id: int, stored_name: str | None, new: NewDocument
+    ) -> None:
+        column = documents.c
+        # It may have been removed or uploaded again while it was being read.
+        mine = (column.id == document_id) & (func.coalesce(column.waiting, column.original) == stored_name)
         with self._database.write() as connection:
-            # It may have been removed or uploaded again while it was being read.
-            mine = (documents.c.id == document_id) & (documents.c.waiting == stored_name)
-            kept = connection.scalar(select(documents.c.passage_count).where(mine))
-            if kept and new.error:  # the earlier upload may be the only copy
-                warning = f"A newer upload could not be read, so the earlier one was kept. {new.error}"
-                connection.execute(update(documents).where(mine).values(waiting=None, warnings=[warning]))
-            elif kept is not None:
+            row = connection.execute(
+                select(*column["passage_count", "waiting", "original"]).where(mine)
+            ).first()
+            if row is None:
+                return
+            if row.passage_count and new.error:  # the earlier text may be the only copy
+                what = "A newer upload could not be read" if row.waiting else "It could not be read again"
+                values: dict[str, Any] = {"warnings": [f"{what}, so the earlier one was kept. {new.error}"]}
+                values |= {"waiting": None} if row.waiting else {"reader_version": new.reader_version}
+                connection.execute(update(documents).where(mine).values(values))
+                unused = row.waiting
+            else:
+                connection.execute(update(documents).where(mine).values(original=stored_name))
                 write_contents(connection, collection, {document_id: new})
-        self.discard(stored_name)
+                unused = row.waiting and row.original
+        self.discard(unused)
 
-    def discard(self, stored_name: str) -> None:
-        with suppress(OSError):  # gone already, or on Windows still open; `delete_unused` gets it later
-            self.path(stored_name).unlink()
+    def discard(self, *stored_names: str | None) -> None:
+        for stored_name in filter(None, stored_names):
+            with suppress(OSError):  # gone already, or on Windows still open; `delete_unused` gets it later
+                self.path(stored_name).unlink()
+
+    def discard_files_of(self, rows: Iterable[Row[Any]]) -> None:
+        self.discard(*(name for row in rows for name in (row.waiting, row.original)))
 
     def delete_unused(self) -> None:
         with self._database.read() as connection:
-            wanted = set(connection.scalars(select(documents.c.waiting).distinct()))
+            rows = connection.execute(select(*documents.c["waiting", "original"]).distinct())
+            wanted = {name for row in rows for name in row}
         for path in self._folder.glob("*"):
             with suppress(FileNotFoundError):
                 if path.name not in wanted and path.stat().st_mtime < time.time() - _ABANDONED_AFTER:

@@ -10,6 +10,7 @@ from sqlalchemy import (
     ForeignKeyConstraint,
     Index,
     Integer,
+    LargeBinary,
     String,
     Table,
     Text,
@@ -76,6 +77,15 @@ memory_scrubs = Table(
     metadata,
     Column("memory", String, primary_key=True),
     Column("scrubbed_at", Float, nullable=False),
+)
+
+attached_pdfs = Table(
+    "attached_pdfs",
+    metadata,
+    Column("conversation", ForeignKey("conversations.number", ondelete="CASCADE"), primary_key=True),
+    Column("digest", String, primary_key=True),  # of the attachment's text
+    Column("page_starts", JSON, nullable=False),
+    Column("content", LargeBinary, nullable=False),
 )
 
 # Marks count as letters, or words in Indic scripts would fall apart.

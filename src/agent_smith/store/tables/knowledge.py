@@ -61,6 +61,12 @@ documents = Table(
     Column("signature", String, nullable=False, default=""),  # device, size and times
     Column("digest", String, nullable=False, default=""),
     Column("waiting", String),  # the file under uploads/ that is still to be read
+    Column("original", String),  # the file under uploads/ that its text was read from
+    Column("url", String),  # where an upload was fetched from
+    # The archive, mailbox or message that it was found in: always the outermost.
+    Column("container_id", ForeignKey("documents.id", ondelete="CASCADE"), index=True),
+    Column("reader_version", Integer, nullable=False, server_default="0"),
+    Column("included", Boolean, nullable=False, server_default="0"),  # though it looks like a secret
     Column("error", String),
     Column("warnings", JSON, nullable=False, default=()),
     # Its passages have the ids from first_passage up. Ids only rise, and are never used twice.
@@ -85,6 +91,15 @@ passages = Table(
     Column("navigation", Boolean, nullable=False),
     Column("heading", String, nullable=False),
     Column("text", Text, nullable=False),
+)
+
+mails = Table(
+    "mails",
+    metadata,
+    Column("document_id", ForeignKey("documents.id", ondelete="CASCADE"), primary_key=True),
+    Column("message_id", String, nullable=False, index=True),
+    Column("replies_to", String, nullable=False),
+    Column("quoted_digest", String, nullable=False),  # of the mail whose words its passages leave out
 )
 
 embeddings = Table(

@@ -15,6 +15,7 @@ down_revision = "1"
 def upgrade() -> None:
     _keep_namesakes_apart()
     _list_skipped_files()
+    _keep_mail_threads_and_attached_pdfs()
     _index_signs_in_conversations()
 
 
@@ -30,6 +31,11 @@ def _keep_namesakes_apart() -> None:
         sa.Column("signature", sa.String(), nullable=False),
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("waiting", sa.String(), nullable=True),
+        sa.Column("original", sa.String(), nullable=True),
+        sa.Column("url", sa.String(), nullable=True),
+        sa.Column("container_id", sa.Integer(), nullable=True),
+        sa.Column("reader_version", sa.Integer(), nullable=False, server_default="0"),
+        sa.Column("included", sa.Boolean(), nullable=False, server_default="0"),
         sa.Column("error", sa.String(), nullable=True),
         sa.Column("warnings", sa.JSON(), nullable=False),
         sa.Column("first_passage", sa.BigInteger(), nullable=False),
@@ -38,6 +44,9 @@ def _keep_namesakes_apart() -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["collection_id"], ["collections.id"], name=op.f("fk_documents_collection_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["container_id"], ["documents.id"], name=op.f("fk_documents_container_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_documents")),
         sqlite_autoincrement=True,
@@ -50,7 +59,8 @@ def _keep_namesakes_apart() -> None:
     op.execute(
         "INSERT INTO new_documents SELECT id, collection_id, origin, source, source,"
         " substr(signature, 1, instr(signature, ':')), CASE origin WHEN 'shipped' THEN digest ELSE '' END,"
-        " waiting, error, warnings, first_passage, passage_count, page_starts, text FROM documents"
+        " waiting, NULL, NULL, NULL, 0, 0,"
+        " error, warnings, first_passage, passage_count, page_starts, text FROM documents"
     )
     op.execute("PRAGMA secure_delete = ON")  # or a file removed later would live on in the old table's pages
     op.drop_table("documents")
@@ -77,6 +87,7 @@ def _keep_namesakes_apart() -> None:
         "ix_documents_collection_id_source", "documents", ["collection_id", "source"], unique=True
     )
     op.create_index("ix_documents_collection_id_name", "documents", ["collection_id", "name"])
+    op.create_index("ix_documents_container_id", "documents", ["container_id"])
 
 
 def _list_skipped_files() -> None:
@@ -90,6 +101,35 @@ def _list_skipped_files() -> None:
             ["folder_id"], ["folders.id"], name=op.f("fk_skipped_files_folder_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("folder_id", "name", name=op.f("pk_skipped_files")),
+    )
+
+
+def _keep_mail_threads_and_attached_pdfs() -> None:
+    op.create_table(
+        "mails",
+        sa.Column("document_id", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.String(), nullable=False),
+        sa.Column("replies_to", sa.String(), nullable=False),
+        sa.Column("quoted_digest", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["document_id"], ["documents.id"], name=op.f("fk_mails_document_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("document_id", name=op.f("pk_mails")),
+    )
+    op.create_index("ix_mails_message_id", "mails", ["message_id"])
+    op.create_table(
+        "attached_pdfs",
+        sa.Column("conversation", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("page_starts", sa.JSON(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation"],
+            ["conversations.number"],
+            name=op.f("fk_attached_pdfs_conversation"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("conversation", "digest", name=op.f("pk_attached_pdfs")),
     )
 
 
