@@ -52,7 +52,9 @@ def ridge(words, vectors, truth, labels, settings):
     return best[1].astype(np.float16), best[2].astype(np.float16)
 
 
-def fit(examples, embedder, path):
+def fit(examples, embedder, path, special=()):
+    """The `special` examples teach labels, but say nothing of how common a word is."""
+    usual, examples = examples, examples | dict(special)
     found = [features(text) for text in examples]
     columns = {feature: column for column, feature in enumerate(sorted(set().union(*found)))}
     words = np.zeros((len(found), len(columns) + 1), np.float32)
@@ -65,8 +67,8 @@ def fit(examples, embedder, path):
     words_alone, _ = ridge(words, vectors, truth, labels, BY_WORDS)
     with_meaning, meaning = ridge(words, vectors, truth, labels, WITH_MEANING)
     # A term's emphasis is its inverse document frequency among the examples, as a share of the highest.
-    counts = Counter(term for text in examples for term in set(terms(text)))
-    common = {term: 1 - math.log(count, len(examples)) for term, count in sorted(counts.items()) if count > 2}
+    counts = Counter(term for text in usual for term in set(terms(text)))
+    common = {term: 1 - math.log(count, len(usual)) for term, count in sorted(counts.items()) if count > 2}
     np.savez_compressed(
         path, labels=labels, features=list(columns), words_alone=words_alone, words=with_meaning,
         meaning=meaning, embedder=embedder.id, common_terms=list(common), emphasis=list(common.values()),
@@ -75,9 +77,12 @@ def fit(examples, embedder, path):
 
 def main(data_dir):
     embedder = EmbedderLoader(Config()).fetched()
-    examples = read_examples(Path(__file__).with_name("questions.txt"), ["wants", "link"])
-    print(f"question: {len(examples)} examples")
-    fit(examples, embedder, WEIGHTS)
+    examples, special = (
+        read_examples(Path(__file__).with_name(name), ["wants", "link"])
+        for name in ("questions.txt", "special_questions.txt")
+    )
+    print(f"question: {len(examples | special)} examples")
+    fit(examples, embedder, WEIGHTS, special)
     fitted = Classifier(WEIGHTS)
     for file in sorted(Path(data_dir).glob("retrieval/*/queries.jsonl")):
         queries = map(json.loads, file.read_text(encoding="utf-8").splitlines())

@@ -176,7 +176,7 @@ def _does_better_without_history(inquiry: Inquiry, grounding: Grounding) -> bool
     """A small model is right more often from the evidence alone, when that is where the answer is."""
     return (
         inquiry.model.small
-        and inquiry.question.wants == "fact"
+        and inquiry.question.factual
         and not (inquiry.file_in_view or inquiry.question.cited)
         and grounding.confidence in ("medium", "high")
     )

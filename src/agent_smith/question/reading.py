@@ -17,7 +17,14 @@ Wants = Literal[
     "personal",  # a fact that only the user could have given
     "profile",  # all that is known of the user
     "summary",
-    "comparison",  # or a list, or anything else that takes many facts
+    "comparison",  # or anything else that takes many facts
+    "list",  # of all things of a kind, with something about each
+    "computation",  # a count, sum, average, ranking or grouping over a table
+    "catalogue",  # which files there are, or how many
+    "mentions",  # which files mention something
+    "changes",  # which files have changed
+    "overview",  # of a folder, a repository or all files
+    "past",  # what was said in earlier conversations
     "more",  # of the last answer
     "remember",
     "task",  # writing, or work on a text
@@ -50,7 +57,17 @@ class Question:
 
     @property
     def personal(self) -> bool:
-        return self.wants in ("personal", "profile")
+        return self.wants in ("personal", "profile", "past")
+
+    @property
+    def factual(self) -> bool:
+        """A passage may answer it. An ordinary question can read like a count, or like one about files."""
+        return self.wants in ("fact", "computation", "catalogue", "mentions", "changes")
+
+    @property
+    def broad(self) -> bool:
+        """It takes many passages."""
+        return self.wants in ("summary", "comparison", "list", "overview", "more")
 
     @property
     def asks_for_facts(self) -> bool:
@@ -69,7 +86,7 @@ class Question:
         if file.suffix and re.search(rf"(?<![\w.-]){re.escape(file.name)}(?![\w-])", self.text.lower(), re.A):
             return True
         words = set(terms(file.stem.replace("_", " ").replace("-", " ")))
-        return self.wants == "summary" and bool(words) and words <= self.words.keys()
+        return self.wants in ("summary", "overview") and bool(words) and words <= self.words.keys()
 
 
 @dataclass(frozen=True, slots=True)

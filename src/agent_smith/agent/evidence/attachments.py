@@ -58,7 +58,7 @@ def _meant(inquiry: Inquiry) -> list[Attachment]:
         [file for file in files if question.names(file.name)]
         or [file for file in files if PurePosixPath(file.name.lower()).suffix[1:] in question.words]
         or [file for file in files if file.text in given]
-        or list(files[-1:] if question.wants == "summary" else ())
+        or list(files[-1:] if question.wants in ("summary", "overview") else ())
     )
 
 

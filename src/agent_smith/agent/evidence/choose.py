@@ -51,7 +51,7 @@ def choose(found: Sequence[Evidence], inquiry: Inquiry) -> tuple[Grounding, list
 
 
 def _budget(inquiry: Inquiry, needed: int) -> int:
-    wide = inquiry.question.wants in ("summary", "comparison", "more")
+    wide = inquiry.question.broad
     usual = _REMOTE * (1 + 3 * wide) if inquiry.model.remote else _WIDE * wide
     return max(usual, needed) + _WIDE if inquiry.request.more_evidence else usual
 

@@ -25,7 +25,7 @@ def from_results(results: Results, inquiry: Inquiry, again: Sequence[Source] = (
 
 def from_files(files: Sequence[Source], results: Results, inquiry: Inquiry) -> Evidence:
     """Each file that the question is about: whole if it fits, else its best passages or its start."""
-    evidence = Evidence(confidence="high")
+    evidence, question = Evidence(confidence="high"), inquiry.question
     room = inquiry.room * 7 // 10 // len(files)
     for file in files:
         start = replace(file, text=head(file.text, room))
@@ -33,7 +33,9 @@ def from_files(files: Sequence[Source], results: Results, inquiry: Inquiry) -> E
             evidence.needed.append(file)
             continue
         hits = [hit for hit in results.hits if (hit.collection, hit.source) == (file.collection, file.source)]
-        wants_part = hits and inquiry.question.wants in ("fact", "personal", "comparison")
+        wants_part = hits and (
+            question.factual or question.wants in ("personal", "past", "comparison", "list")
+        )
         shown = _within(hits[:6], room) if wants_part else [start]
         percent = 100 * sum(len(source.text) for source in shown) // len(file.text)
         seen = f"about {percent}%" if percent else "under 1%"
@@ -43,7 +45,7 @@ def from_files(files: Sequence[Source], results: Results, inquiry: Inquiry) -> E
         evidence.notices.append(Notice("partial_file", message))
         evidence.confidence = "medium"
     # "What is package.json for?" may be answered by the manual rather than by that file.
-    if inquiry.question.wants == "fact" and results.confidence == "high":
+    if question.factual and results.confidence == "high":
         named = {file.source for file in files}
         evidence.needed += [hit for hit in results.hits[: results.relevant] if hit.source not in named]
     return evidence

@@ -97,10 +97,11 @@ class WebEvidence(EvidenceSource):
 def _would_help(inquiry: Inquiry, found: Sequence[Evidence], *, asking: bool) -> bool:
     question = inquiry.question
     answered = any(one.confidence == "high" and (one.own_material or asking) for one in found)
-    about_what_is_here = question.wants == "summary" and (
+    about_what_is_here = question.wants in ("summary", "overview") and (
         inquiry.file_in_view or inquiry.set_aside or question.points_back
     )
-    return question.wants in ("fact", "comparison", "summary") and not answered and not about_what_is_here
+    public = question.factual or question.wants in ("comparison", "list", "summary", "overview")
+    return public and not answered and not about_what_is_here
 
 
 def _holds_material(message: Message) -> bool:
