@@ -38,6 +38,7 @@ class Attachment:
 
     name: str
     text: str
+    page_starts: tuple[int, ...] = ()  # where each page or slide begins in `text`
     type: Literal["attachment"] = "attachment"
 
 

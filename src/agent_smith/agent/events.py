@@ -47,6 +47,7 @@ class TurnRequest:
     temporary: bool = False  # the user chose a chat that is not kept
     web_query: str | None = None  # a search that the user has seen and agreed to
     more_evidence: bool = False
+    conversation_id: str | None = None  # None for a client that brings its own history
 
     @property
     def from_program(self) -> bool:

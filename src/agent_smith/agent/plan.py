@@ -73,6 +73,7 @@ class Planner:
             record.left_out += left_out
             notices += [notice for evidence in found for notice in evidence.notices]
             record.left_out += [LeftOut("File", one.message) for one in notices if one.code == "partial_file"]
+            layout = replace(layout, guidance=[line for evidence in found for line in evidence.guidance])
             if len(layout.turns) > 1 and _does_better_without_history(inquiry, record.grounding):
                 layout = replace(layout, turns=layout.turns[-1:], earlier=inquiry.question.leans_on)
                 record.left_out.append(

@@ -998,6 +998,8 @@ export interface components {
             name: string;
             /** Text */
             text: string;
+            /** Page Starts */
+            page_starts: number[];
             /** Warnings */
             warnings: string[];
         };
@@ -1010,6 +1012,11 @@ export interface components {
             name: string;
             /** Text */
             text: string;
+            /**
+             * Page Starts
+             * @default []
+             */
+            page_starts: number[];
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -1025,6 +1032,11 @@ export interface components {
             name: string;
             /** Text */
             text: string;
+            /**
+             * Page Starts
+             * @default []
+             */
+            page_starts: number[];
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}

@@ -115,14 +115,14 @@ const addFile = (file: FilePart) => setFiles([...useDraft.getState().files, file
 export function attachLongPaste(text: string) {
   const lines = text.trimEnd().split("\n").length;
   if (text.length < LONG_PASTE.characters && lines < LONG_PASTE.lines) return false;
-  addFile({ type: "attachment", name: `Pasted text (${count(lines, "line")})`, text });
+  addFile({ type: "attachment", name: `Pasted text (${count(lines, "line")})`, text, page_starts: [] });
   return true;
 }
 
 async function readDocument(file: File): Promise<FilePart> {
-  const { name, text, warnings } = await dataOf(api.POST("/api/attachments/upload", upload(file)));
+  const { name, warnings, ...read } = await dataOf(api.POST("/api/attachments/upload", upload(file)));
   for (const warning of warnings) toast(`${name}: ${warning}`, { failed: true });
-  return { type: "attachment", name, text };
+  return { type: "attachment", name, ...read };
 }
 
 export async function attach(file: File) {

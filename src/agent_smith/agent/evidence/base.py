@@ -55,6 +55,7 @@ class Evidence:
     web: WebUse | None = None
     notices: list[Notice] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    guidance: list[str] = field(default_factory=list)  # for the model, such as that it sees only a part
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,7 @@ class Step:
     inquiry: Inquiry
     record: TurnRecord
     emit: Callable[[StepProgress], None]
+    lift_deadline: Callable[[], None]  # for work that the user can follow and stop
 
     def report(self, doing: str) -> None:
         self.emit(StepProgress(self.name, doing))
@@ -77,6 +79,7 @@ class Step:
         shape = schema and {"type": "json_schema", "json_schema": {"name": self.name, "schema": schema}}
         options = Options(Sampling(temperature=0), max_tokens, think=False, response_format=shape)
         prompt = Prompt(model, "", (Message.of("user", text),), options=options)
+        self.lift_deadline()
         self.record.note_sending(provider, model, f"a prompt for the step “{self.name}”")
         async with aclosing(provider.chat(prompt)) as events:
             return split_thinking("".join([event.text async for event in events if isinstance(event, Text)]))[

@@ -4,14 +4,14 @@ import asyncio
 import logging
 from collections.abc import Sequence
 
-from agent_smith.agent.events import Report
+from agent_smith.agent.events import Report, StepProgress
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
 from agent_smith.agent.record import TurnRecord
 from agent_smith.providers.base import Notice
 
 log = logging.getLogger(__name__)
 
-DEADLINE = 20.0  # seconds
+DEADLINE = 20.0  # seconds, unless the step asks the model
 _NOTICEABLE = 0.1  # seconds; a quicker step is not announced
 
 
@@ -22,7 +22,7 @@ async def gather(
     found: list[Evidence] = []
     for stage in ((True, False), (False, False), (False, True)):
         steps = [
-            _run(source, Step(source.name, inquiry, record, report), tuple(found))
+            _run(source, inquiry, record, report, tuple(found))
             for source in sources
             if (source.comes_first, source.comes_last) == stage and source.applies(inquiry)
         ]
@@ -37,12 +37,19 @@ async def gather(
     return found
 
 
-async def _run(source: EvidenceSource, step: Step, found: Sequence[Evidence]) -> Evidence:
+async def _run(
+    source: EvidenceSource, inquiry: Inquiry, record: TurnRecord, report: Report, found: Sequence[Evidence]
+) -> Evidence:
+    def emit(progress: StepProgress) -> None:
+        announcement.cancel()  # which would replace what the step says of itself
+        report(progress)
+
+    step = Step(source.name, inquiry, record, emit, lambda: deadline.reschedule(None))
     announcement = asyncio.get_running_loop().call_later(_NOTICEABLE, step.report, source.doing)
     try:
-        with step.record.timing(source.name):
-            async with asyncio.timeout(DEADLINE):
-                return await source.gather(step.inquiry, step, found)
+        with record.timing(source.name):
+            async with asyncio.timeout(DEADLINE) as deadline:
+                return await source.gather(inquiry, step, found)
     except TimeoutError:
         log.warning("Searching %s took over %.0f s", source.name, DEADLINE)
         message = f"Searching {source.name} took too long, so the answer does not use them."

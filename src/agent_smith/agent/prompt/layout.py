@@ -22,12 +22,13 @@ class PromptLayout:
     from_program: bool
     grounding: Grounding = field(default_factory=Grounding)
     earlier: Sequence[str] = ()  # questions that stand for a history that `turns` lacks
+    guidance: Sequence[str] = ()  # what the model should know about the evidence
 
     def prompt(self, squeeze: float = 1.0) -> tuple[Prompt, list[Notice]]:
         """`squeeze` makes up for a tokenizer that needs more tokens than we estimated."""
         fitted = fit(
             self.turns,
-            preamble(self.grounding, self.earlier),
+            preamble(self.grounding, self.earlier, self.guidance),
             int(self.room / squeeze),
             may_cut=not self.from_program,
         )

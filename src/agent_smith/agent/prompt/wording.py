@@ -73,9 +73,10 @@ def entry(source: Source) -> str:
     return f"[{source.number}] {label(source)}\n{defuse(source.text)}"
 
 
-def preamble(grounding: Grounding, earlier: Sequence[str] = ()) -> str:
+def preamble(grounding: Grounding, earlier: Sequence[str] = (), guidance: Sequence[str] = ()) -> str:
     """What goes before the question in the last user message. `earlier` questions stand for the history."""
     lines = [_evidence(grounding.sources)] if grounding.sources else []
+    lines += map(_one_line, dict.fromkeys(guidance))
     if grounding.web.status == "unavailable":
         lines.append(WEB_UNAVAILABLE)
     if grounding.confidence:

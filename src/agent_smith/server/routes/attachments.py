@@ -19,6 +19,7 @@ MAX_ATTACHMENT_CHARACTERS = 8_000_000  # the text comes back in a message, whose
 class AttachedText:
     name: str
     text: str
+    page_starts: tuple[int, ...]
     warnings: tuple[str, ...]
 
 
@@ -37,4 +38,4 @@ def read_attachment(app: CurrentApp, file: UploadFile) -> AttachedText:
             f"An attachment holds up to {MAX_ATTACHMENT_CHARACTERS:,} characters. Add it to a collection.",
             code="too_large",
         )
-    return AttachedText(name, document.text, document.warnings)
+    return AttachedText(name, document.text, document.page_starts, document.warnings)
