@@ -157,3 +157,30 @@ def test_a_password_is_named_with_the_remedy(refusal):
     error = refusal("a.pdf", locked_pdf())
     assert error.code == "password_protected"
     assert "without the password" in str(error)
+
+
+def figures_at(y, label, *cells, font="plain"):
+    """Right-aligned in columns that end at 400 and 480, with any dollar sign at the column's left."""
+    page = text_at(72, y, label, font=font) if label else ""
+    for right, cell in zip((400, 480), cells, strict=False):
+        page += text_at(right - 55, y, "$") if cell[0] == "$" else ""
+        page += text_at(right - 5.5 * len(cell.lstrip("$")), y, cell.lstrip("$"), font=font)
+    return page
+
+
+def test_a_financial_statement_is_one_table_under_its_title(read):
+    page = text_at(72, 40, PROSE * 2) + text_at(72, 52, PROSE * 2)
+    page += lines_at(200, 80, ["Acme Group", "Statement of Cash Flows", "\\(in millions\\)"], font="bold")
+    page += text_at(355, 130, "Year ended December 31,") + figures_at(142, "", "2025", "2026", font="bold")
+    page += text_at(72, 156, "Operations", font="bold") + figures_at(168, "Net income", "$1,200", "$1,350")
+    page += text_at(72, 180, "Depreciation of plant, and") + figures_at(
+        192, "other assets", "310", "\\(12\\)"
+    )
+    page += text_at(72, 216, "Investments", font="bold") + figures_at(228, "Purchases", "-", "95")
+    assert read("a.pdf", pdf(page + text_at(72, 250, PROSE * 2))).text.split("\n\n")[1:3] == [
+        "# Acme Group Statement of Cash Flows (in millions)",
+        "|  | Year ended December 31, 2025 | Year ended December 31, 2026 |\n| --- | --- | --- |\n"
+        "| Operations |  |  |\n| Net income | $1,200 | $1,350 |\n"
+        "| Depreciation of plant, and other assets | 310 | (12) |\n"
+        "| Investments |  |  |\n| Purchases | - | 95 |",
+    ]

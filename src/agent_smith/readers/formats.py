@@ -29,7 +29,7 @@ _SUFFIXES = {
     ".html .htm .xhtml": Format("HTML", "webpage"),
     ".csv .tsv .tab": Format("CSV", "delimited"),
     ".json .jsonl .ndjson .ipynb": Format("JSON", "json_data"),
-    ".pdf": Format("PDF", "pdf", max_bytes=MAX_FILE_BYTES),
+    ".pdf": Format("PDF", "pdf", max_bytes=MAX_FILE_BYTES, version=2),
     ".docx .docm .dotx": Format("Word", "docx", max_bytes=MAX_FILE_BYTES),
     ".pptx .pptm .ppsx": Format("PowerPoint", "pptx", max_bytes=MAX_FILE_BYTES),
     ".xlsx .xlsm .xlsb .xls .ods": Format("spreadsheet", "workbook", max_bytes=MAX_FILE_BYTES),

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
+from agent_smith.readers.pdf.figures import with_figure_tables
 from agent_smith.readers.pdf.order import in_reading_order
-from agent_smith.readers.pdf.runs import Run
+from agent_smith.readers.pdf.runs import Run, Table
 from agent_smith.text.scripts import CHINESE_AND_JAPANESE
 from agent_smith.text.sentences import STOPS
 
@@ -20,15 +21,16 @@ Lines = list[Run]  # a paragraph or a cell
 Row = list[Lines]
 
 
-@dataclass(slots=True)
-class Table:
-    rows: list[list[str]]
-    header_is_bold: bool
-
-
 def arrange(runs: list[Run]) -> list[Lines | Table]:
     arranged: list[Lines | Table] = []
-    for rows in _adjacent(_rows(_stacks(in_reading_order(runs)))):
+    for part in with_figure_tables(in_reading_order(runs)):
+        arranged += [part] if isinstance(part, Table) else _paragraphs_and_tables(part)
+    return _with_sentences_whole(arranged)
+
+
+def _paragraphs_and_tables(runs: list[Run]) -> list[Lines | Table]:
+    arranged: list[Lines | Table] = []
+    for rows in _adjacent(_rows(_stacks(runs))):
         lines = [line for row in rows for cell in row for line in cell]
         if all(line.monospace for line in lines):  # code, perhaps with comments lined up
             arranged.append(lines)
@@ -36,7 +38,7 @@ def arrange(runs: list[Run]) -> list[Lines | Table]:
             arranged += _as_prose(rows)
         else:
             arranged.append(_table(rows))
-    return _with_sentences_whole(arranged)
+    return arranged
 
 
 def _with_sentences_whole(items: list[Lines | Table]) -> list[Lines | Table]:

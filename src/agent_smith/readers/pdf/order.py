@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import median
 
-from agent_smith.readers.pdf.runs import Run
+from agent_smith.readers.pdf.runs import Run, lines_of
 
 _PROSE_CHARACTERS = 30
 
@@ -17,20 +17,10 @@ def in_reading_order(runs: list[Run]) -> list[Run]:
     return _without_stretched_spaces(_column_by_column(_unscrambled(runs)))
 
 
-def _lines(runs: list[Run]) -> list[list[Run]]:
-    lines: list[list[Run]] = []
-    for run in runs:
-        if lines and lines[-1][0].shares_line(run):
-            lines[-1].append(run)
-        else:
-            lines.append([run])
-    return lines
-
-
 def _unscrambled(runs: list[Run]) -> list[Run]:
     """Spreadsheet programs draw a page's cells in an order of their own."""
     drawn = {id(run): place for place, run in enumerate(runs)}
-    lines = _lines(sorted(runs, key=lambda run: run.middle))
+    lines = lines_of(sorted(runs, key=lambda run: run.middle))
     scattered = 0
     for line in lines:
         places = [drawn[id(run)] for run in line]
@@ -72,7 +62,7 @@ def _column_by_column(runs: list[Run]) -> list[Run]:
 
 def _without_stretched_spaces(runs: list[Run]) -> list[Run]:
     """Justified text has gaps as wide as a table's, but they do not go on in the next line."""
-    lines = _lines(runs)
+    lines = lines_of(runs)
     mended: list[Run] = []
     for above, line, below in zip([[], *lines], lines, [*lines[1:], []], strict=False):
         mended.append(line[0])

@@ -45,6 +45,22 @@ class Run:
         return min(self.right, other.right) - max(self.left, other.left)
 
 
+@dataclass(slots=True)
+class Table:
+    rows: list[list[str]]
+    has_header: bool  # for certain; if not, it may go on from the last page
+
+
+def lines_of(runs: list[Run]) -> list[list[Run]]:
+    lines: list[list[Run]] = []
+    for run in runs:
+        if lines and lines[-1][0].shares_line(run):
+            lines[-1].append(run)
+        else:
+            lines.append([run])
+    return lines
+
+
 class PageText:
     """A page's text layer. Calls into PDFium are the cost, so it makes a few for each word, not letter."""
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from agent_smith.readers import blocks
-from agent_smith.readers.pdf.layout import Lines, Table, arrange, text_of
-from agent_smith.readers.pdf.runs import Run
+from agent_smith.readers.pdf.layout import Lines, arrange, text_of
+from agent_smith.readers.pdf.runs import Run, Table
 
 _MAX_HEADING_CHARACTERS = 150
 _DOT_LEADER = re.compile(r" ?(?:[.…] ?){5,}")
@@ -60,7 +60,7 @@ def _carry_headers_over(pages: list[list[Lines | Table]]) -> None:
         if (
             isinstance(last, Table)
             and isinstance(first, Table)
-            and not first.header_is_bold
+            and not first.has_header
             and len(first.rows[0]) == len(last.rows[0])
             and first.rows[0] != last.rows[0]
         ):
@@ -83,8 +83,14 @@ class _Writer:
             if is_code:
                 yield _code([line for item in group if not isinstance(item, Table) for line in item])
                 continue
-            for item in group:
-                yield blocks.table(item.rows) if isinstance(item, Table) else self._prose(item)
+            # Headings of one rank with nothing between them are one title: "Acme plc", "Balance sheet".
+            for level, alike in groupby(group, self._level):
+                items = list(alike)
+                title = " ".join(_text(item) for item in items if not isinstance(item, Table))
+                if level and len(title) <= 2 * _MAX_HEADING_CHARACTERS:
+                    yield blocks.heading(level, title)
+                else:
+                    yield from (_block(item, level) for item in items)
 
     def _is_large(self, size: float) -> bool:
         return size > 1.15 * self._size
@@ -92,14 +98,30 @@ class _Writer:
     def _is_code(self, item: Lines | Table) -> bool:
         return not isinstance(item, Table) and all(run.monospace for run in item)
 
-    def _prose(self, lines: Lines) -> str:
-        text, size = _DOT_LEADER.sub(" … ", text_of(lines)), lines[0].size
-        if len(text) <= _MAX_HEADING_CHARACTERS and _WORD.search(text) and not _NOT_A_HEADING.search(text):
-            if self._is_large(size):
-                return blocks.heading(min(self._heading_sizes.index(round(size)) + 1, 5), text)
-            if len(lines) == 1 and lines[0].bold and not self._is_bold and size >= self._size:
-                return blocks.heading(len(self._heading_sizes) + 1, text)
-        return blocks.paragraph(_BULLET.sub("- ", text))
+    def _level(self, item: Lines | Table) -> int:
+        """0 unless it is a heading."""
+        if isinstance(item, Table):
+            return 0
+        size = item[0].size
+        is_bold = item[0].bold and not self._is_bold and size >= self._size
+        if not (is_bold or self._is_large(size)):
+            return 0
+        text = _text(item)
+        if len(text) > _MAX_HEADING_CHARACTERS or not _WORD.search(text) or _NOT_A_HEADING.search(text):
+            return 0
+        if self._is_large(size):
+            return min(self._heading_sizes.index(round(size)) + 1, 5)
+        return len(self._heading_sizes) + 1
+
+
+def _text(lines: Lines) -> str:
+    return _DOT_LEADER.sub(" … ", text_of(lines))
+
+
+def _block(item: Lines | Table, level: int) -> str:
+    if isinstance(item, Table):
+        return blocks.table(item.rows)
+    return blocks.heading(level, _text(item)) if level else blocks.paragraph(_BULLET.sub("- ", _text(item)))
 
 
 def _code(runs: Lines) -> str:
