@@ -27,8 +27,8 @@ page: $(PAGE)
 test: install browser tests/node/node_modules/.package-lock.json
 	$(BIN)/pytest -n auto --maxprocesses 8 $(ARGS)
 
-test-real: install browser ## Needs TEST_OLLAMA_URL; see CONTRIBUTING.md
-	$(BIN)/pytest -m real_model $(ARGS)
+test-real: install browser tests/node/node_modules/.package-lock.json ## Needs TEST_OLLAMA_URL; see CONTRIBUTING.md
+	$(UV) run --locked --group clients pytest -m real_model $(ARGS)
 
 test-packaged: install wheel build
 	$(BIN)/pytest -m packaged tests/packaged $(ARGS)

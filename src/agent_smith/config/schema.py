@@ -30,6 +30,7 @@ class ProviderConfig(Section):
     api_key: ApiKey = None
     model: str | None = None
     stream: bool = True
+    responses_api: bool | None = None  # None: for OpenAI itself, and no other server
     context_length: int | None = Field(default=None, ge=512)
     think: Thinking = False
     keep_alive: str | int = "30m"
@@ -85,6 +86,7 @@ class ServerConfig(Section):
     cors_origins: tuple[str, ...] = ()
     requests_per_key: int = Field(default=32, ge=1)
     heartbeat_seconds: float = Field(default=5, gt=0)
+    keep_responses_days: float = Field(default=7, ge=0, le=36_500)
 
 
 class LoggingConfig(Section):

@@ -17,6 +17,7 @@ def upgrade() -> None:
     _list_skipped_files()
     _keep_mail_threads_and_attached_pdfs()
     _index_signs_in_conversations()
+    _keep_responses()
 
 
 def _keep_namesakes_apart() -> None:
@@ -145,3 +146,18 @@ def _index_signs_in_conversations() -> None:
         )
         if changes:
             connection.exec_driver_sql("UPDATE conversation_search SET text = ? WHERE rowid = ?", (text, row))
+
+
+def _keep_responses() -> None:
+    op.create_table(
+        "responses",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("profile", sa.String(), nullable=False),
+        sa.Column("previous_id", sa.String(), nullable=True),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.Column("messages", sa.JSON(), nullable=False),
+        sa.Column("body", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_responses")),
+    )
+    op.create_index("ix_responses_profile", "responses", ["profile"])
+    op.create_index("ix_responses_created_at", "responses", ["created_at"])
