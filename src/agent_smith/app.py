@@ -17,6 +17,7 @@ from agent_smith.agent.plan import Planner
 from agent_smith.agent.turn_log import TurnLog
 from agent_smith.config import Config
 from agent_smith.conversations.live import LiveAnswers
+from agent_smith.conversations.responses import KeptResponses
 from agent_smith.conversations.store import Conversations
 from agent_smith.conversations.transfer.imports import RecentImports
 from agent_smith.errors import StoreError
@@ -56,6 +57,7 @@ class App:
         self.catalogue = Catalogue(config, self.database)
         self.library = Library(self.database, self.data_dir, config, profile)
         self.conversations = Conversations(self.database)
+        self.responses = KeptResponses(self.database, config.server.keep_responses_days)
         self.memories = Memories(self.database, self.library.embedder, self.conversations.scrub_memory)
         self.web = WebSearch(config.web)
         self.toolbox = Toolbox(config, self.data_dir, self._search_for_tool)
@@ -78,11 +80,13 @@ class App:
             self.toolbox.start()
             self.live.start()
             self._follower = asyncio.create_task(self._follow_restores())
+            self._purger = asyncio.create_task(self.responses.keep_purging())
         return self
 
     async def __aexit__(self, *_exception: object) -> None:
         if self._serving:
             self._follower.cancel()
+            self._purger.cancel()
         await self.live.close()
         await self.agent.close()
         await asyncio.gather(self.toolbox.close(), self.web.close(), self.catalogue.close())

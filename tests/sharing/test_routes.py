@@ -10,6 +10,7 @@ from agent_smith.server.routes import status
 # The least that each body with a `profile_id` needs.
 BODIES = {
     "/v1/chat/completions": {"messages": [{"role": "user", "content": "/memories"}]},
+    "/v1/responses": {"input": "/memories"},
     "/v1/rag/search": {"query": "pets", "collection": "memory"},
     "/v1/rag/remember": {"text": "I have a cat."},
     "/v1/rag/correction": {"question": "Which pet?", "correct_answer": "A cat."},

@@ -7,6 +7,7 @@ DEADLINES = {
     "agent_smith.memory.indexes._PATIENCE": 30,
     "agent_smith.providers.listing.PATIENCE": 30,
     "agent_smith.websearch.search.DEADLINE_SECONDS": 30,
+    "agent_smith.server.sse._JSON_STATUS_SECONDS": 3000,
 }
 
 

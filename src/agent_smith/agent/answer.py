@@ -1,6 +1,6 @@
 """A whole turn, for callers that do not stream."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -27,7 +27,11 @@ class Answer:
 
 async def collect(turn: AsyncGenerator[Event, None]) -> Answer:
     async with aclosing(turn):
-        *events, finished = [event async for event in turn]
+        return answer_of([event async for event in turn])
+
+
+def answer_of(turn: Sequence[Event]) -> Answer:
+    *events, finished = turn
     groundings = [event.grounding for event in events if isinstance(event, Started | Regrounded)]
     assert isinstance(finished, Finished)
     thought, text = split_thinking("".join(event.text for event in events if isinstance(event, Text)))

@@ -60,6 +60,10 @@ class Options:
     parallel_tool_calls: bool | None = None
     strict_tools: frozenset[str] = frozenset()  # those whose arguments must fit their schema
 
+    @property
+    def forces_a_call(self) -> bool:
+        return self.tool_choice not in (None, "auto", "none")
+
 
 @dataclass(frozen=True, slots=True)
 class Prompt:

@@ -21,7 +21,12 @@ _CONVERSATION = "/api/conversations/{conversation_id}"
 _MESSAGE = f"{_CONVERSATION}/messages/{{message_id}}"
 _COLLECTION = "/api/collections/{name}"
 
-_STARTS_AN_ANSWER = {"/v1/chat/completions", f"{_CONVERSATION}/messages", f"{_MESSAGE}/regenerate"}
+_STARTS_AN_ANSWER = {
+    "/v1/chat/completions",
+    "/v1/responses",
+    f"{_CONVERSATION}/messages",
+    f"{_MESSAGE}/regenerate",
+}
 
 # What a member's key may call. Every other route is the operator's, and so is each new one.
 MEMBER_ROUTES = {
@@ -31,6 +36,7 @@ MEMBER_ROUTES = {
             "/v1/models",
             "/v1/models/{model_id:path}",
             "/v1/providers",
+            "/v1/responses/{response_id}",
             "/v1/rag/collections",
             "/v1/rag/memory",
             "/api/status",
@@ -71,7 +77,13 @@ MEMBER_ROUTES = {
             f"{_COLLECTION}/resume",
         ),
         "PATCH": ("/api/web", _CONVERSATION, _COLLECTION, "/api/memories/{memory_id}"),
-        "DELETE": (_CONVERSATION, _COLLECTION, f"{_COLLECTION}/files/{{file_id}}"),
+        "DELETE": (
+            "/v1/responses",
+            "/v1/responses/{response_id}",
+            _CONVERSATION,
+            _COLLECTION,
+            f"{_COLLECTION}/files/{{file_id}}",
+        ),
     }.items()
     for path in paths
 }

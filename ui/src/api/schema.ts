@@ -809,6 +809,42 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/responses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Create Response */
+        post: operations["create_response_v1_responses_post"];
+        /** Delete Responses */
+        delete: operations["delete_responses_v1_responses_delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/responses/{response_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read Response */
+        get: operations["read_response_v1_responses__response_id__get"];
+        put?: never;
+        post?: never;
+        /** Delete Response */
+        delete: operations["delete_response_v1_responses__response_id__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/healthz": {
         parameters: {
             query?: never;
@@ -1086,15 +1122,23 @@ export interface components {
         ChatRequest: {
             /** Model */
             model?: string | null;
-            /** Messages */
-            messages: components["schemas"]["ChatMessage"][];
             /** Stream */
             stream?: boolean | null;
-            stream_options?: components["schemas"]["StreamOptions"] | null;
             /** Temperature */
             temperature?: number | null;
             /** Top P */
             top_p?: number | null;
+            /** Parallel Tool Calls */
+            parallel_tool_calls?: boolean | null;
+            /** Web Search */
+            web_search?: boolean | null;
+            /** Profile Id */
+            profile_id?: string | null;
+            /** Collections */
+            collections?: string[] | null;
+            /** Messages */
+            messages: components["schemas"]["ChatMessage"][];
+            stream_options?: components["schemas"]["StreamOptions"] | null;
             /** Presence Penalty */
             presence_penalty?: number | null;
             /** Frequency Penalty */
@@ -1114,14 +1158,6 @@ export interface components {
             tools?: components["schemas"]["ChatTool"][] | null;
             /** Tool Choice */
             tool_choice?: ("auto" | "none" | "required") | components["schemas"]["ChatTool"] | null;
-            /** Parallel Tool Calls */
-            parallel_tool_calls?: boolean | null;
-            /** Web Search */
-            web_search?: boolean | null;
-            /** Profile Id */
-            profile_id?: string | null;
-            /** Collections */
-            collections?: string[] | null;
         } & {
             [key: string]: unknown;
         };
@@ -1223,8 +1259,15 @@ export interface components {
             /** Chunks */
             chunks: number;
         };
-        /** ContentPart */
+        /**
+         * ContentPart
+         * @description A chat request puts a file's fields under `file`, and a Responses request in the part itself.
+         */
         ContentPart: {
+            /** Filename */
+            filename?: string | null;
+            /** File Data */
+            file_data?: string | null;
             /** Type */
             type: string;
             /** Text */
@@ -1233,6 +1276,7 @@ export interface components {
             refusal?: string | null;
             /** Image Url */
             image_url?: components["schemas"]["ImageUrl"] | string | null;
+            file?: components["schemas"]["SentFile"] | null;
         };
         /** Conversation */
         Conversation: {
@@ -1648,6 +1692,31 @@ export interface components {
             /** Complete */
             complete: boolean;
         };
+        /**
+         * InputItem
+         * @description The fields of all the kinds in one, so that a fault is named without a union's branches.
+         */
+        InputItem: {
+            /** Type */
+            type?: string | null;
+            /** Id */
+            id?: string | null;
+            /** Role */
+            role?: ("system" | "developer" | "user" | "assistant") | null;
+            /** Content */
+            content?: string | components["schemas"]["ContentPart"][] | null;
+            /** Call Id */
+            call_id?: string | null;
+            /** Name */
+            name?: string | null;
+            /**
+             * Arguments
+             * @default {}
+             */
+            arguments: string;
+            /** Output */
+            output?: string | components["schemas"]["ContentPart"][] | null;
+        };
         /** InstalledRow */
         InstalledRow: {
             /** Name */
@@ -1824,6 +1893,16 @@ export interface components {
              * @constant
              */
             object: "model";
+        };
+        /** NamedToolChoice */
+        NamedToolChoice: {
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "function" | "web_search" | "web_search_preview" | "file_search";
+            /** Name */
+            name?: string | null;
         };
         /** NewCollection */
         NewCollection: {
@@ -2058,6 +2137,11 @@ export interface components {
              */
             type: "reasoning_found";
         };
+        /** ReasoningOptions */
+        ReasoningOptions: {
+            /** Effort */
+            effort?: ("none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max") | null;
+        };
         /** Receipt */
         Receipt: {
             /** Model */
@@ -2142,6 +2226,76 @@ export interface components {
              */
             type: "text" | "json_object" | "json_schema";
             json_schema?: components["schemas"]["JsonSchema"] | null;
+        };
+        /** ResponseRequest */
+        ResponseRequest: {
+            /** Model */
+            model?: string | null;
+            /** Stream */
+            stream?: boolean | null;
+            /** Temperature */
+            temperature?: number | null;
+            /** Top P */
+            top_p?: number | null;
+            /** Parallel Tool Calls */
+            parallel_tool_calls?: boolean | null;
+            /** Web Search */
+            web_search?: boolean | null;
+            /** Profile Id */
+            profile_id?: string | null;
+            /** Collections */
+            collections?: string[] | null;
+            /**
+             * Input
+             * @default
+             */
+            input: string | components["schemas"]["InputItem"][];
+            /** Instructions */
+            instructions?: string | null;
+            /** Previous Response Id */
+            previous_response_id?: string | null;
+            /** Store */
+            store?: boolean | null;
+            /** Metadata */
+            metadata?: {
+                [key: string]: string;
+            } | null;
+            /** Max Output Tokens */
+            max_output_tokens?: number | null;
+            reasoning?: components["schemas"]["ReasoningOptions"] | null;
+            text?: components["schemas"]["TextOptions"] | null;
+            /** Tools */
+            tools?: components["schemas"]["ResponseTool"][] | null;
+            /** Tool Choice */
+            tool_choice?: ("auto" | "none" | "required") | components["schemas"]["NamedToolChoice"] | null;
+        } & {
+            [key: string]: unknown;
+        };
+        /**
+         * ResponseTool
+         * @description A function, or one of the two searches, which are agent-smith's own.
+         */
+        ResponseTool: {
+            /**
+             * Name
+             * @default
+             */
+            name: string;
+            /** Description */
+            description?: string | null;
+            /** Parameters */
+            parameters?: {
+                [key: string]: unknown;
+            } | null;
+            /** Strict */
+            strict?: boolean | null;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "function" | "web_search" | "web_search_preview" | "file_search";
+            /** Vector Store Ids */
+            vector_store_ids?: string[] | null;
         };
         /**
          * Retry
@@ -2228,6 +2382,13 @@ export interface components {
             /** Score */
             score: number;
             chunk: components["schemas"]["Chunk"];
+        };
+        /** SentFile */
+        SentFile: {
+            /** Filename */
+            filename?: string | null;
+            /** File Data */
+            file_data?: string | null;
         };
         /** SentMessage */
         SentMessage: {
@@ -2395,6 +2556,31 @@ export interface components {
              * @enum {string}
              */
             type: "text";
+        };
+        /** TextFormat */
+        TextFormat: {
+            /**
+             * Name
+             * @default answer
+             */
+            name: string;
+            /** Description */
+            description?: string | null;
+            /** Schema */
+            schema?: {
+                [key: string]: unknown;
+            } | null;
+            /** Strict */
+            strict?: boolean | null;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "text" | "json_object" | "json_schema";
+        };
+        /** TextOptions */
+        TextOptions: {
+            format?: components["schemas"]["TextFormat"] | null;
         };
         /** ToolCall */
         ToolCall: {
@@ -4203,6 +4389,142 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["BuiltinModelList"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    create_response_v1_responses_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ResponseRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    delete_responses_v1_responses_delete: {
+        parameters: {
+            query?: {
+                profile_id?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: number;
+                    };
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    read_response_v1_responses__response_id__get: {
+        parameters: {
+            query?: {
+                profile_id?: string;
+            };
+            header?: never;
+            path: {
+                response_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    delete_response_v1_responses__response_id__delete: {
+        parameters: {
+            query?: {
+                profile_id?: string;
+            };
+            header?: never;
+            path: {
+                response_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
                 };
             };
             /** @description Validation Error */

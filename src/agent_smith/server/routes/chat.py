@@ -1,13 +1,13 @@
 """OpenAI's Chat Completions."""
 
-import orjson
 from fastapi import APIRouter, Request, Response
 
 from agent_smith.agent.answer import collect
 from agent_smith.server.context import app_of, caller_of
-from agent_smith.server.openai.reply import chunks, completion
-from agent_smith.server.openai.request import ChatRequest
-from agent_smith.server.sse import EventStream, while_connected
+from agent_smith.server.openai.chat_reply import chunks, completion
+from agent_smith.server.openai.chat_request import ChatRequest
+from agent_smith.server.openai.content import SentMessages
+from agent_smith.server.sse import EventStream, SlowJson
 
 router = APIRouter()
 
@@ -17,9 +17,12 @@ async def chat_completions(body: ChatRequest, request: Request) -> Response:
     # Called directly: as dependencies they would delay the first token.
     app, caller = await app_of(request), await caller_of(request)
     notices = body.ignored()
-    turn = app.agent.turn(body.turn(caller))
+    turn = app.agent.turn(await body.turn(caller, SentMessages(app.library.reader, notices)))
     if body.stream:
         include_usage = bool(body.stream_options and body.stream_options.include_usage)
         return EventStream(chunks(turn, notices, include_usage=include_usage))
-    answer = await while_connected(request, collect(turn))
-    return Response(orjson.dumps(completion(answer, notices)), media_type="application/json")
+
+    async def whole() -> object:
+        return completion(await collect(turn), notices)
+
+    return SlowJson(whole)

@@ -5,8 +5,7 @@ import base64
 import struct
 from typing import Annotated, Literal
 
-import orjson
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from agent_smith.app import App
@@ -14,7 +13,7 @@ from agent_smith.errors import InvalidRequestError, NotFoundError
 from agent_smith.providers.catalogue import refused_offline
 from agent_smith.providers.http import HttpProvider
 from agent_smith.server.context import CurrentApp
-from agent_smith.server.sse import while_connected
+from agent_smith.server.sse import SlowJson
 from agent_smith.text.tokens import tokens_in
 
 router = APIRouter()
@@ -30,11 +29,13 @@ class EmbeddingsRequest(BaseModel):
 
 
 @router.post("/v1/embeddings")
-async def embeddings(body: EmbeddingsRequest, app: CurrentApp, request: Request) -> Response:
+async def embeddings(body: EmbeddingsRequest, app: CurrentApp) -> Response:
+    return SlowJson(lambda: _reply(body, app))
+
+
+async def _reply(body: EmbeddingsRequest, app: App) -> object:
     texts = [body.input] if isinstance(body.input, str) else body.input
-    model, vectors = await while_connected(
-        request, _embed(app, body.model or "builtin", texts, body.dimensions)
-    )
+    model, vectors = await _embed(app, body.model or "builtin", texts, body.dimensions)
     if body.dimensions not in (None, len(vectors[0])):
         raise InvalidRequestError(
             f"{model} makes vectors of {len(vectors[0])} numbers. Leave `dimensions` out.",
@@ -47,13 +48,12 @@ async def embeddings(body: EmbeddingsRequest, app: CurrentApp, request: Request)
         for index, vector in enumerate(vectors)
     ]
     tokens = sum(map(tokens_in, texts))
-    reply = {
+    return {
         "object": "list",
         "model": model,
         "data": data,
         "usage": {"prompt_tokens": tokens, "total_tokens": tokens},
     }
-    return Response(orjson.dumps(reply), media_type="application/json")
 
 
 async def _embed(

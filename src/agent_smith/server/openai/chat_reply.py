@@ -35,7 +35,7 @@ def completion(answer: Answer, notices: list[Notice]) -> dict[str, Any]:
             {"index": 0, "message": message, "logprobs": None, "finish_reason": answer.finish_reason}
         ],
         "usage": _usage(answer.usage),
-        "grounding": _grounding(answer.grounding),
+        "grounding": shown_grounding(answer.grounding),
         "check": answer.check,
         "notices": [*notices, *answer.notices],
         "tool_results": answer.tool_results,
@@ -65,7 +65,7 @@ async def chunks(
                 case Started():
                     header, opening = (
                         _header("chat.completion.chunk", event.model.id),
-                        {"grounding": _grounding(event.grounding)},
+                        {"grounding": shown_grounding(event.grounding)},
                     )
                     # Tokens are most of the work, so their frame is made once and filled in.
                     text_start, _, text_end = chunk({"content": ""}).rpartition(b'""')
@@ -74,7 +74,7 @@ async def chunks(
                     yield comment(event.doing)
                     continue
                 case Regrounded():
-                    data = chunk({"content": ""}, grounding=_grounding(event.grounding))
+                    data = chunk({"content": ""}, grounding=shown_grounding(event.grounding))
                 case Notice():
                     notices.append(event)
                     continue
@@ -105,7 +105,7 @@ def _header(kind: str, model: str) -> dict[str, Any]:
     return {"id": f"chatcmpl-{token_hex(12)}", "object": kind, "created": int(time.time()), "model": model}
 
 
-def _grounding(grounding: Grounding) -> dict[str, Any]:
+def shown_grounding(grounding: Grounding) -> dict[str, Any]:
     return {"confidence": grounding.confidence, "sources": grounding.sources, "web": grounding.web}
 
 
