@@ -5,6 +5,7 @@ Ridge regression, with the setting that labels most examples rightly when each i
 
 import json
 import math
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -14,6 +15,7 @@ import numpy as np
 from agent_smith.config import Config
 from agent_smith.providers.embedders.loader import EmbedderLoader
 from agent_smith.question.classifier import WEIGHTS, Classifier, features
+from agent_smith.question.frames import FRAMED, SLOT
 from agent_smith.text.terms import terms
 
 # Settings to try: the penalty, and the weight of the vector against the words.
@@ -31,6 +33,10 @@ def read_examples(path, groups):
         elif line and not line.startswith("#"):
             examples[line] = labels
     return examples
+
+
+def unmarked(text):
+    return text.replace("{", "").replace("}", "")
 
 
 def ridge(words, vectors, truth, labels, settings):
@@ -54,7 +60,10 @@ def ridge(words, vectors, truth, labels, settings):
 
 def fit(examples, embedder, path, special=()):
     """The `special` examples teach labels, but say nothing of how common a word is."""
-    usual, examples = examples, examples | dict(special)
+    marked = examples | dict(special)
+    usual, examples = list(map(unmarked, examples)), {unmarked(text): marked[text] for text in marked}
+    framed = {text: given[0].partition("=")[2] for text, given in marked.items()}
+    frames = [f"{kind}={re.sub(r'{.*?}', SLOT, text)}" for text, kind in framed.items() if kind in FRAMED]
     found = [features(text) for text in examples]
     columns = {feature: column for column, feature in enumerate(sorted(set().union(*found)))}
     words = np.zeros((len(found), len(columns) + 1), np.float32)
@@ -72,6 +81,7 @@ def fit(examples, embedder, path, special=()):
     np.savez_compressed(
         path, labels=labels, features=list(columns), words_alone=words_alone, words=with_meaning,
         meaning=meaning, embedder=embedder.id, common_terms=list(common), emphasis=list(common.values()),
+        frames="\n".join(frames),
     )  # fmt: skip
 
 

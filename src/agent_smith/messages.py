@@ -87,9 +87,9 @@ class ToolSpec:
 class Source:
     """One piece of evidence. An answer cites it as `[number]`."""
 
-    kind: Literal["docs", "memory", "web"]
-    id: str  # the passage's or memory's id, or the URL
-    source: str  # the file, the kind of memory, or the URL
+    kind: Literal["docs", "memory", "web", "conversation"]
+    id: str  # the passage's or memory's id, the URL, or CONVERSATION/MESSAGE
+    source: str  # the file, the kind of memory, the URL, or the conversation's title
     heading: str
     text: str
     score: float = 0.0

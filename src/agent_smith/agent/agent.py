@@ -61,6 +61,11 @@ class Agent:
                 async with aclosing(loop.run()) as events:
                     async for event in events:
                         yield event
+                answer, added = "".join(loop.text), ""
+                for addendum in plan.addenda:
+                    if text := addendum(answer, record.grounding.sources):
+                        added += f"\n\n{text}"
+                        yield Text(f"\n\n{text}")
             except BaseException:
                 planning.cancel()
                 if request.on_unfinished and record.model:
@@ -71,13 +76,12 @@ class Agent:
                     None, self._turn_log.note, request, record.grounding
                 )
         await noting
-        answer = "".join(loop.text)
         record.seconds |= {"reading": loop.reading_seconds or 0.0, "writing": loop.writing_seconds}
         check = await self._check(request, record, loop, answer)
         if not request.from_program:
-            planner.recent.note(request.profile, answer, record.grounding.sources)
+            planner.recent.note(request.profile, answer + added, record.grounding.sources)
             if not self._one_shot:
-                self._read_ahead.after(request, answer)
+                self._read_ahead.after(request, answer + added)
         written, seconds = loop.usage.completion_tokens, loop.writing_seconds
         yield Finished(
             reason=loop.reason,

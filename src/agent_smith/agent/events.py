@@ -47,6 +47,7 @@ class TurnRequest:
     temporary: bool = False  # the user chose a chat that is not kept
     web_query: str | None = None  # a search that the user has seen and agreed to
     more_evidence: bool = False
+    past_conversations: bool = False  # the user lets a remote model read them
     conversation_id: str | None = None  # None for a client that brings its own history
 
     @property
@@ -76,6 +77,7 @@ class Grounding:
     sources: tuple[Source, ...] = ()
     web: WebUse = WebUse()
     own_material: bool | None = None  # the user's files or memories bear on it; None: not known
+    memory_offer: str | None = None  # what the message asked to be remembered; it is not saved
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """From a request to the prompt: reads the question, gathers evidence, chooses from it and lays it out."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from agent_smith.agent.events import Departure, Grounding, LeftOut, Report, TurnRequest
@@ -18,7 +18,7 @@ from agent_smith.config import Config
 from agent_smith.config.addresses import host_of
 from agent_smith.errors import InvalidRequestError
 from agent_smith.knowledge.library import Library
-from agent_smith.messages import Image, ToolSpec
+from agent_smith.messages import Image, Source, ToolSpec
 from agent_smith.providers.base import Model, Notice, Provider
 from agent_smith.providers.catalogue import Catalogue
 from agent_smith.providers.quote import QUOTE
@@ -32,6 +32,7 @@ class Plan:
     offer: Offer | None  # None when the tools are the client's
     notices: Sequence[Notice]
     reply: str = ""  # stands in place of the model's answer
+    addenda: Sequence[Callable[[str, Sequence[Source]], str]] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,13 +65,17 @@ class Planner:
         layout = self._lay_out(request, model, offer.specs if offer else request.client_tools, grounded)
         if request.options.think and not model.thinking:
             notices.append(Notice("parameter_ignored", f"{model.id} cannot think aloud, so thinking is off."))
-        reply = ""
+        reply, addenda = "", []
         if grounded and any(message.role == "user" for message in request.messages):
             inquiry = await self._read(request, provider, layout, scope, record, draft=draft)
             found = await gather(self.sources, inquiry, record, report)
             reply = "" if request.from_program else "".join(evidence.reply for evidence in found)
             record.grounding, left_out = choose(found, inquiry)
             record.left_out += left_out
+            if not request.from_program:
+                addenda = [evidence.addendum for evidence in found if evidence.addendum and not reply]
+                offered = next((evidence.memory_offer for evidence in found if evidence.memory_offer), None)
+                record.grounding = replace(record.grounding, memory_offer=offered)
             notices += [notice for evidence in found for notice in evidence.notices]
             record.left_out += [LeftOut("File", one.message) for one in notices if one.code == "partial_file"]
             layout = replace(layout, guidance=[line for evidence in found for line in evidence.guidance])
@@ -79,7 +84,7 @@ class Planner:
                 record.left_out.append(
                     LeftOut("Conversation", "a small model would copy its earlier answers")
                 )
-        return Plan(provider, replace(layout, grounding=record.grounding), offer, notices, reply)
+        return Plan(provider, replace(layout, grounding=record.grounding), offer, notices, reply, addenda)
 
     def _scope(
         self, request: TurnRequest, provider: Provider, model: Model, record: TurnRecord

@@ -244,6 +244,7 @@ class LiveAnswers:
             and self._can_ask,  # a script's chat is temporary without anyone's choice
             web_query=retry.web_query,
             more_evidence=retry.more_evidence,
+            past_conversations=retry.past_conversations,
             conversation_id=conversation_id,
         )
         async with aclosing(self._agent.turn(request)) as events:

@@ -36,6 +36,7 @@ class Retry:
 
     web_query: Annotated[str, Field(min_length=1, max_length=MAX_CHARACTERS)] | None = None
     more_evidence: bool = False
+    past_conversations: bool = False
 
 
 @dataclass(frozen=True, slots=True)

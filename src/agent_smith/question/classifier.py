@@ -45,6 +45,7 @@ class Classifier:
                 fitted[name].astype(np.float32) for name in ("words_alone", "words", "meaning")
             )
             self._embedder_id = str(fitted["embedder"])
+            self.frames = str(fitted["frames"]).splitlines() if "frames" in fitted else []
             self.emphasis: dict[str, float] = dict(
                 zip(fitted["common_terms"].tolist(), fitted["emphasis"].tolist(), strict=True)
             )

@@ -9,7 +9,9 @@ from typing import Literal, cast
 
 from agent_smith.messages import Message
 from agent_smith.providers.embedders.base import Embedder
+from agent_smith.question.frames import FRAMED, frame_of
 from agent_smith.question.typed import typed_request
+from agent_smith.text.sentences import QUESTION_MARKS
 from agent_smith.text.terms import analyse, terms
 
 Wants = Literal[
@@ -45,6 +47,7 @@ class Question:
     typed: str  # the line of it that asks
     has_paste: bool
     wants: Wants
+    about: str  # what files are to mention, or what is to be remembered
     words: dict[str, float]  # each with its emphasis
     pairs: list[str]
     files: tuple[str, ...]  # what may be names of files
@@ -98,6 +101,7 @@ class _Alone:
     has_paste: bool
     wants: Wants
     link: str  # `alone`, `follows` or `new`, which says that it changes the subject
+    about: str = ""
 
 
 def read_question(text: str, history: Sequence[Message] = (), embedder: Embedder | None = None) -> Question:
@@ -121,6 +125,7 @@ def read_question(text: str, history: Sequence[Message] = (), embedder: Embedder
         typed=this.typed,
         has_paste=this.has_paste,
         wants=this.wants,
+        about=this.about,
         words={word: emphasis(word) for word in words},
         pairs=list(dict.fromkeys(pairs)),
         files=_file_names(this.typed),
@@ -154,7 +159,27 @@ def _read_alone(text: str, length: int, embedder: Embedder | None) -> _Alone:
     link = "alone" if has_paste else labels["link"]  # beside a paste, "this" means the paste
     if link == "new" and (announced := _ANNOUNCEMENT.match(typed)):
         text = typed = typed[announced.end() :]
-    return _Alone(text, typed, has_paste, cast(Wants, labels["wants"]), link)
+    wants, about = _confirmed(labels["wants"], typed, has_paste)
+    if wants != labels["wants"] and wants in FRAMED:
+        link = "alone"
+    return _Alone(text, typed, has_paste, cast(Wants, wants), link, about)
+
+
+def _confirmed(label: str, typed: str, has_paste: bool) -> tuple[str, str]:
+    """A kind that has a route of its own must also show in the message's frame, with its subject left out.
+
+    The subject can mislead either way: "Which docs mention rent?" and "What is a repository?".
+    """
+    from agent_smith.question.classifier import classifier
+
+    by_words = classifier().labels(typed, None)["wants"]
+    for kind in dict.fromkeys(("mentions" if by_words == "mentions" else label, label, by_words)):
+        framed = kind in FRAMED and (not has_paste or kind == "remember") and frame_of(typed, kind)
+        if framed and classifier().labels(framed.around, None)["wants"] == kind:
+            return kind, framed.subject
+    if label not in FRAMED or (label == by_words == "remember" and not typed.endswith(QUESTION_MARKS)):
+        return label, ""
+    return {"list": "comparison", "overview": "summary"}.get(label, "fact"), ""
 
 
 def _earlier_questions(

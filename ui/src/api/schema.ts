@@ -1136,6 +1136,8 @@ export interface components {
             profile_id?: string | null;
             /** Collections */
             collections?: string[] | null;
+            /** Past Conversations */
+            past_conversations?: boolean | null;
             /** Messages */
             messages: components["schemas"]["ChatMessage"][];
             stream_options?: components["schemas"]["StreamOptions"] | null;
@@ -1625,6 +1627,8 @@ export interface components {
             web: components["schemas"]["WebUse"];
             /** Own Material */
             own_material?: boolean | null;
+            /** Memory Offer */
+            memory_offer?: string | null;
         };
         /** HTTPValidationError */
         HTTPValidationError: {
@@ -2245,6 +2249,8 @@ export interface components {
             profile_id?: string | null;
             /** Collections */
             collections?: string[] | null;
+            /** Past Conversations */
+            past_conversations?: boolean | null;
             /**
              * Input
              * @default
@@ -2309,6 +2315,11 @@ export interface components {
              * @default false
              */
             more_evidence: boolean;
+            /**
+             * Past Conversations
+             * @default false
+             */
+            past_conversations: boolean;
         };
         /** SavedMemory */
         SavedMemory: {
@@ -2425,7 +2436,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "docs" | "memory" | "web";
+            kind: "docs" | "memory" | "web" | "conversation";
             /** Id */
             id: string;
             /** Source */

@@ -1,5 +1,5 @@
 /** What an answer rests on, and what it does not. */
-import { Bookmark, FileText, Globe, WifiOff } from "lucide-react";
+import { Bookmark, FileText, Globe, MessagesSquare, WifiOff } from "lucide-react";
 import { useState } from "react";
 import type { Schemas } from "../api/client";
 import { Banner } from "../components/Banner";
@@ -9,7 +9,7 @@ import { openPanel } from "./panel";
 type Source = Schemas["Source"];
 type Band = NonNullable<Schemas["Grounding"]["confidence"]>;
 
-const SOURCE_ICONS = { docs: FileText, memory: Bookmark, web: Globe };
+const SOURCE_ICONS = { docs: FileText, memory: Bookmark, web: Globe, conversation: MessagesSquare };
 const FIRST_SOURCES = 4;
 const FIRST_CLAIMS = 12;
 

@@ -187,9 +187,10 @@ export const send = (parts: UserPart[], parentId = get().leafId) =>
     return dataOf(api.POST("/api/conversations/{conversation_id}/messages", { params, body }));
   });
 
-export const regenerate = (answerId: number, body?: Schemas["Retry"]) =>
+export const regenerate = (answerId: number, retry?: Partial<Schemas["Retry"]>) =>
   ask(async () => {
     const params = atMessage(answerId);
+    const body = { more_evidence: false, past_conversations: false, ...retry };
     await save({ settings: get().settings });
     return dataOf(
       api.POST("/api/conversations/{conversation_id}/messages/{message_id}/regenerate", { params, body }),

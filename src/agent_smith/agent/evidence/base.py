@@ -52,6 +52,10 @@ class Evidence:
     own_material: bool = False  # something of the user's own bears on the question
     reply: str = ""  # the whole answer, which no model then writes; the other sources are left out
     replaces: frozenset[str] = frozenset()  # files whose passages, from other sources, would mislead
+    suffices: bool = False  # passages from a search would only mislead, so later sources are not asked
+    # From the model's answer and the sources that it had, what must follow it. It reaches the user as it is.
+    addendum: Callable[[str, Sequence[Source]], str] | None = None
+    memory_offer: str | None = None
     web: WebUse | None = None
     notices: list[Notice] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
@@ -91,6 +95,7 @@ class EvidenceSource(ABC):
     name: str  # in the receipt
     doing: str  # shown if it takes a while
     comes_first = False  # its reply would save the others their work
+    always = False  # it is asked even when another's evidence suffices
     comes_last = False  # it waits to see what the others have found
 
     @abstractmethod

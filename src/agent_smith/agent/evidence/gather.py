@@ -25,6 +25,7 @@ async def gather(
             _run(source, inquiry, record, report, tuple(found))
             for source in sources
             if (source.comes_first, source.comes_last) == stage and source.applies(inquiry)
+            if source.always or not any(evidence.suffices for evidence in found)
         ]
         found += await asyncio.gather(*steps) if len(steps) > 1 else [await step for step in steps]
         if replies := [evidence for evidence in found if evidence.reply]:

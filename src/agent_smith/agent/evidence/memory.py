@@ -17,6 +17,7 @@ _NOT_SAVED = Notice("not_remembered", "Nothing was saved. To save it, send `/rem
 class MemoryEvidence(EvidenceSource):
     name = "memory"
     doing = "Searching your memories"
+    always = True
 
     def __init__(self, memories: Memories) -> None:
         self._memories = memories

@@ -32,7 +32,7 @@ _MARKUP = re.compile(
 )
 _BAND = "RETRIEVAL CONFIDENCE"
 # Memory leads: it changes least from turn to turn, so it can be read ahead.
-_NAMES = {"memory": "memory", "docs": "docs", "web": "web results"}
+_NAMES = {"memory": "memory", "docs": "docs", "conversation": "earlier conversations", "web": "web results"}
 
 
 def system_prompt(model: Model) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from agent_smith.knowledge.documents import UPLOAD, Documents, NewDocument
 from agent_smith.knowledge.index.indexes import Indexes
 from agent_smith.knowledge.intake.uploads import Uploads
 from agent_smith.knowledge.intake.versions import current_version, is_outdated
-from agent_smith.knowledge.intake.walk import walk
+from agent_smith.knowledge.intake.walk import signature_of, walk
 from agent_smith.knowledge.records import StoppedError
 from agent_smith.knowledge.skipped import Skip, SkippedFiles
 from agent_smith.messages import Progress
@@ -172,7 +173,10 @@ class Syncer:
             raise StoppedError
 
     def _read_upload(self, collection: CollectionRow, row: Row[Any]) -> NewDocument:
-        new = NewDocument(UPLOAD, row.name, row.digest)
+        new = NewDocument(UPLOAD, row.name, row.digest, row.signature)
+        if row.waiting:  # the signature keeps the time of the upload
+            with suppress(OSError):
+                new = replace(new, signature=signature_of(self.uploads.path(row.waiting).stat()))
         if stored_name := row.waiting or row.original:
             return self._read(new, self.uploads.path(stored_name))
         kept = self.documents.text(collection, row.source)  # data format 1 kept no originals

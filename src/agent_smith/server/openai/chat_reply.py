@@ -106,7 +106,8 @@ def _header(kind: str, model: str) -> dict[str, Any]:
 
 
 def shown_grounding(grounding: Grounding) -> dict[str, Any]:
-    return {"confidence": grounding.confidence, "sources": grounding.sources, "web": grounding.web}
+    offer = {"memory_offer": grounding.memory_offer} if grounding.memory_offer else {}
+    return {"confidence": grounding.confidence, "sources": grounding.sources, "web": grounding.web, **offer}
 
 
 def _usage(usage: Usage) -> dict[str, Any]:

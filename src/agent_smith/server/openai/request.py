@@ -81,6 +81,7 @@ class OpenAIRequest(BaseModel):
     web_search: bool | None = None
     profile_id: Annotated[str, Field(max_length=200)] | None = None
     collections: list[str] | None = None
+    past_conversations: bool | None = None
 
     def ignored(self) -> list[Notice]:
         """Refuses what cannot be honoured, and tells of the hints that are left out."""
@@ -107,6 +108,7 @@ class OpenAIRequest(BaseModel):
             caller=caller,
             collections=None if self.collections is None else tuple(self.collections),
             web_search=self.web_search,
+            past_conversations=bool(self.past_conversations),
             options=replace(
                 options,
                 parallel_tool_calls=self.parallel_tool_calls if functions else None,

@@ -1,0 +1,103 @@
+"""Tells the words that make a kind of question from those that it is about.
+
+In "Which files mention otters?" the frame is all but "otters". Frames come from the fitted examples.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cache
+from itertools import pairwise
+
+from agent_smith.question.periods import periods, without
+from agent_smith.text.scripts import UNSPACED
+from agent_smith.text.terms import STOP_WORDS, terms
+
+FRAMED = ("catalogue", "mentions", "changes", "overview", "list", "past", "remember")
+SLOT = "\ufffc"  # stands for what an example is about
+_START, _END = "^", "$"
+_TOKEN = re.compile(rf"[{UNSPACED}{SLOT}]|[^\W{UNSPACED}]+(?:['’][^\W{UNSPACED}]+)?|[:,：]")
+_QUOTED = re.compile(r"[\"“„«「`](.+?)[\"”“»」`]|(?<!\w)['‘](.+?)['’](?!\w)")
+_MOST_OTHER_WORDS = {"catalogue": 3, "changes": 3, "overview": 3, "list": 12, "past": 12}
+_LONGEST = 16  # tokens of a frame on either side
+
+
+@dataclass(slots=True)
+class _Frame:
+    words: set[str] = field(default_factory=lambda: {":", ","})
+    pairs: set[tuple[str, str]] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class Framed:
+    subject: str
+    around: str  # the text without it
+
+
+def frame_of(text: str, kind: str) -> Framed | None:
+    """None if too much of the text is unknown to the kind's frames."""
+    if kind in ("mentions", "remember"):
+        framed = _best_split(text, kind)
+        return (
+            framed if framed and len(other_words(framed.around, kind)) <= 2 * (kind == "mentions") else None
+        )
+    other = other_words(without(text, periods(text, date.today())), kind)
+    if len(other) > _MOST_OTHER_WORDS[kind]:
+        return None
+    for word in other:
+        text = text.replace(word, "", 1)
+    return Framed("", text)
+
+
+def other_words(text: str, *kinds: str) -> list[str]:
+    """Those that no frame of these kinds has, as they are written. Stop words are in every frame."""
+    kept = _TOKEN.sub(lambda token: " " if _is_known(token[0], kinds) else token[0], text)
+    return [word for word in (word.strip('?!.;¿¡？。"“”') for word in kept.split()) if terms(word)]
+
+
+def _is_known(token: str, kinds: tuple[str, ...]) -> bool:
+    key = _key(token)
+    return any(key in _frames()[kind].words for kind in kinds) or not terms(token)
+
+
+def _best_split(text: str, kind: str) -> Framed | None:
+    """The stretch around which the text is most like the kind's frames."""
+    if kind == "mentions" and len(quoted := list(_QUOTED.finditer(text))) == 1:
+        return Framed(quoted[0][0], text[: quoted[0].start()] + text[quoted[0].end() :])
+    frame, tokens = _frames()[kind], list(_TOKEN.finditer(text))
+    keys = [_START, *(_key(token[0]) for token in tokens), _END]
+    fits = [
+        1.0 if pair in frame.pairs else 0.0 if all(key in frame.words | STOP_WORDS for key in pair) else -0.5
+        for pair in pairwise(keys)
+    ]
+    spans = [
+        (sum(fits[: first - 1]) + sum(fits[last + 1 :]), last - first, first, last)
+        for first in range(1, min(len(keys) - 1, _LONGEST))
+        if (keys[first - 1], SLOT) in frame.pairs and keys[first] not in ":,："
+        for last in range(max(first, len(keys) - _LONGEST), len(keys) - 1)
+        if (SLOT, keys[last + 1]) in frame.pairs
+    ]
+    if not spans:
+        return None
+    *_, first, last = max(spans)
+    start = tokens[first - 2].end() if first > 1 else 0
+    end = tokens[last].start() if last < len(tokens) else len(text)
+    return Framed(text[start:end].strip(" ,:：?？"), f"{text[:start]} {text[end:]}")
+
+
+def _key(token: str) -> str:
+    word = token.casefold().replace("’", "'")
+    return "".join(terms(word)[:1]) if word.isalpha() and word not in STOP_WORDS else word
+
+
+@cache
+def _frames() -> dict[str, _Frame]:
+    from agent_smith.question.classifier import classifier
+
+    frames: dict[str, _Frame] = defaultdict(_Frame)
+    for kind, _, example in (line.partition("=") for line in classifier().frames):
+        keys = [_START, *map(_key, _TOKEN.findall(example)), _END]
+        frames[kind].words.update(keys)
+        frames[kind].pairs.update(pairwise(keys))
+    return frames
