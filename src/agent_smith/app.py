@@ -10,8 +10,10 @@ from agent_smith.access import AccessKeys
 from agent_smith.agent.agent import Agent
 from agent_smith.agent.evidence.attachments import AttachmentEvidence
 from agent_smith.agent.evidence.documents import DocumentEvidence
+from agent_smith.agent.evidence.files import FileEvidence
 from agent_smith.agent.evidence.memory import MemoryEvidence
 from agent_smith.agent.evidence.recent import RecentSources
+from agent_smith.agent.evidence.summaries import Summariser
 from agent_smith.agent.evidence.web import WebEvidence
 from agent_smith.agent.plan import Planner
 from agent_smith.agent.turn_log import TurnLog
@@ -23,6 +25,7 @@ from agent_smith.conversations.transfer.imports import RecentImports
 from agent_smith.errors import StoreError
 from agent_smith.knowledge.collections import SHARED
 from agent_smith.knowledge.library import Library
+from agent_smith.knowledge.whole.kept_summaries import KeptSummaries
 from agent_smith.memory.memories import Memories
 from agent_smith.messages import Source
 from agent_smith.providers.catalogue import Catalogue
@@ -63,10 +66,11 @@ class App:
         self.toolbox = Toolbox(config, self.data_dir, self._search_for_tool)
         self.web_choices = WebChoices(self.database)
         turn_log = TurnLog(self.data_dir)
+        files = FileEvidence(self.library, Summariser(KeptSummaries(self.database)))
         sources = [
-            AttachmentEvidence(self.library),
+            AttachmentEvidence(self.library, files),
             MemoryEvidence(self.memories),
-            DocumentEvidence(self.library),
+            DocumentEvidence(self.library, files),
             WebEvidence(self.web, self.web_choices, turn_log, allowed=config.web_allowed),
         ]
         planner = Planner(config, self.catalogue, self.library, self.toolbox, sources, RecentSources())

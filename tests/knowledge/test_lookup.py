@@ -24,10 +24,14 @@ def add(library, folder, name="notes"):
     library.editor.sync(name)
 
 
+def as_sources(library, name):
+    return [file.as_source() for file in library.files_named([name])]
+
+
 def test_a_source_stands_until_its_text_changes(library, write):
     folder = write({"gate.md": GATE})
     add(library, folder)
-    (whole,) = library.files_named(["gate.md"])
+    (whole,) = as_sources(library, "gate.md")
     passage = replace(library.search(library.read_question("gate code")).hits[0], number=3)
     with_context = replace(passage, text=f"{passage.text}\n\n## Fees\nParking costs 10")
     sources = [passage, with_context, whole, replace(whole, text=GATE[:20])]
@@ -44,7 +48,7 @@ def test_a_source_stands_until_its_text_changes(library, write):
 
 def test_a_source_stands_only_while_its_collection_is_searched(library, write):
     add(library, write({"gate.md": GATE}))
-    sources = library.files_named(["gate.md"])
+    sources = as_sources(library, "gate.md")
     assert library.still_current(sources, ["notes", "deleted"]) == sources != []
     assert library.still_current(sources, []) == library.still_current(sources, own=False) == []
     library.editor.switch("notes", enabled=False)
@@ -73,7 +77,7 @@ def test_without_a_server_a_file_is_still_checked_before_it_is_cited(library, wr
         {"gate.md": "The gate code is 4471.", "old.md": "The old gate is blue.", "c.md": "Voles dig."}
     )
     add(library, folder)
-    earlier = library.files_named(["c.md"])
+    earlier = as_sources(library, "c.md")
     write({"gate.md": "The gate code is 9020."})
     (folder / "old.md").unlink()
     assert found("gate") == ["The gate code is 9020."]

@@ -58,7 +58,7 @@ def test_piped_input_that_fits_is_sent_whole(cli, ollama):
 
 
 @pytest.mark.parametrize(
-    ("question", "seen"), [("What is the gate code?", "7741"), ("Summarise this", "Note 0 ")]
+    ("question", "seen"), [("What is the gate code?", "7741"), ("Proofread this", "Note 0 ")]
 )
 def test_piped_input_that_does_not_fit_says_how_much_was_seen(cli, ollama, question, seen):
     notes = [f"Note {number} records the weather, which was mild and dry." for number in range(2000)]

@@ -172,7 +172,7 @@ class Planner:
             own_documents=scope.own_documents,
             earlier=self.recent.latest(request.profile, history),
             set_aside=set_aside,
-            file_in_view=any(turn.files for turn in turns[first:]),
+            in_view=[file for turn in turns[first:] for file in turn.files],
             room=max(room - turns[-1].tokens, room // 4),
             draft=draft,
         )

@@ -25,6 +25,7 @@ from agent_smith.knowledge.lookup import DocumentLookup
 from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, Folder, SkippedFile
 from agent_smith.knowledge.search.results import Results
 from agent_smith.knowledge.skipped import SkippedFiles
+from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.messages import Attachment, Message, Progress, Source
 from agent_smith.providers.embedders.base import Embedder
 from agent_smith.providers.embedders.loader import EmbedderLoader
@@ -164,10 +165,22 @@ class Library:
         *,
         own: bool = True,
         profile: str | None = None,
-    ) -> list[Source]:
+    ) -> list[WholeFile]:
         """Every file of these names, whole, in any case. A name may have folders, or lack its extension."""
         rows = self._in_scope(collections, own, profile)
-        return self._from_current_files(rows, lambda rows: self._lookup.named(rows, names), list)
+        return self._from_current_files(rows, lambda rows: self._lookup.named(rows, names), _as_sources)
+
+    def file_labels(
+        self, collections: Sequence[str] | None = None, *, own: bool = True, profile: str | None = None
+    ) -> list[str]:
+        """Those of the user's own files."""
+        rows = self._in_scope(collections, own, profile)
+        return [label for row in rows if not row.shipped for label in self._lookup.labels(row)]
+
+    def search_file(self, file: WholeFile, question: Question, k: int, profile: str | None = None) -> Results:
+        if file.collection is None:
+            return self.search_attachments([Attachment(file.source, file.text)], question, k)
+        return self.searcher.document(self._named(file.collection, profile), file.first_passage, question, k)
 
     def shipped_names(self, profile: str | None = None) -> set[str]:
         return {row.name for row in self._in_scope(None, False, profile)}
@@ -321,3 +334,7 @@ class Library:
                 )
             )
         return described
+
+
+def _as_sources(files: Sequence[WholeFile]) -> list[Source]:
+    return [file.as_source() for file in files]

@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from hashlib import blake2b
 from posixpath import splitext
 from unicodedata import normalize
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from agent_smith.knowledge.collections import CollectionRow
 from agent_smith.knowledge.documents import passage_key
+from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.messages import Source
 from agent_smith.store.database import Database
 from agent_smith.store.tables.knowledge import documents, passages
@@ -21,38 +21,46 @@ class DocumentLookup:
     def __init__(self, database: Database) -> None:
         self._database = database
         # A collection's row holds its revision, so any change of its files makes a new key.
+        self._listed = lru_cache(maxsize=64)(self._list)
         self._by_name = lru_cache(maxsize=64)(self._list_by_name)
 
-    def named(self, rows: Sequence[CollectionRow], names: Sequence[str]) -> list[Source]:
-        return [source for row in rows for source in self._named_in(row, names)]
+    def named(self, rows: Sequence[CollectionRow], names: Sequence[str]) -> list[WholeFile]:
+        return [file for row in rows for file in self._named_in(row, names)]
 
-    def _named_in(self, collection: CollectionRow, names: Sequence[str]) -> list[Source]:
+    def labels(self, collection: CollectionRow) -> list[str]:
+        return [source for _, _, source in self._listed(collection)]
+
+    def _named_in(self, collection: CollectionRow, names: Sequence[str]) -> list[WholeFile]:
         ids = dict.fromkeys(
             document_id
             for name in map(_comparable, names)
             for path, document_id in self._by_name(collection).get(name.rpartition("/")[2], ())
             if path.endswith(f"/{name}")
         )
-        if not ids:
-            return []
-        query = select(documents.c.id, documents.c.source, documents.c.text).where(documents.c.id.in_(ids))
+        return self._read(collection, documents.c.id.in_(ids)) if ids else []
+
+    def _read(self, collection: CollectionRow, which: ColumnElement[bool]) -> list[WholeFile]:
+        column = documents.c
+        query = select(column.source, column.text, column.page_starts, column.id, column.first_passage)
+        query = query.filter_by(collection_id=collection.id).where(which).order_by(column.source)
         with self._database.read() as connection:
             return [
-                Source("docs", _file_key(key, text), source, source, text, collection=collection.name)
-                for key, source, text in connection.execute(query.order_by(documents.c.source))
+                WholeFile(source, text, tuple(page_starts), collection.name, *ids)
+                for source, text, page_starts, *ids in connection.execute(query)
                 if text
             ]
 
+    def _list(self, collection: CollectionRow) -> list[tuple[int, str, str]]:
+        query = select(documents.c.id, documents.c.name, documents.c.source)
+        with self._database.read() as connection:
+            return list(map(tuple, connection.execute(query.filter_by(collection_id=collection.id))))
+
     def _list_by_name(self, collection: CollectionRow) -> dict[str, list[tuple[str, int]]]:
         found = defaultdict(list)
-        query = select(documents.c.id, documents.c.name, documents.c.source).filter_by(
-            collection_id=collection.id
-        )
-        with self._database.read() as connection:
-            for document_id, *names in connection.execute(query):
-                paths = {f"/{_comparable(name)}" for name in set(names)}
-                for spelling in paths | {splitext(path)[0] for path in paths}:
-                    found[spelling.rpartition("/")[2]].append((spelling, document_id))
+        for document_id, *names in self._listed(collection):
+            paths = {f"/{_comparable(name)}" for name in set(names)}
+            for spelling in paths | {splitext(path)[0] for path in paths}:
+                found[spelling.rpartition("/")[2]].append((spelling, document_id))
         return found
 
     def holds(self, collection: CollectionRow, source: Source) -> bool:
@@ -67,7 +75,7 @@ class DocumentLookup:
             )
             if text is None:
                 return False
-            if source.id == _file_key(document_id, text):
+            if WholeFile(source.source, text, (), collection.name, document_id).made(source):
                 return True
             rows = connection.execute(
                 select(passages.c.digest, passages.c.heading, passages.c.text).filter_by(
@@ -89,10 +97,6 @@ def _has_words(text: str, words: str) -> bool:
     """As `in`, except that "10" is not found in "100" or "210"."""
     places = re.finditer(rf"{re.escape(words)}(?!\w)", text)
     return any(not text[place.start() - 1 : place.start()].isalnum() for place in places)
-
-
-def _file_key(document_id: int, text: str) -> str:
-    return passage_key(document_id, blake2b(text.encode()).hexdigest())
 
 
 def _comparable(name: str) -> str:

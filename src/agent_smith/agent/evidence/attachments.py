@@ -1,15 +1,18 @@
-"""Evidence from attached files that the prompt cannot hold whole."""
+"""Evidence from attached files that the prompt cannot hold whole, and from pages of those that it does."""
 
 import asyncio
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.files import CANDIDATES, from_files, from_results
+from agent_smith.agent.evidence.files import FileEvidence, FilesMeant
+from agent_smith.agent.evidence.meant import attachments_meant, note_missing, other_names
+from agent_smith.agent.evidence.passages import CANDIDATES, from_results, to_search_for
 from agent_smith.knowledge.library import Library
+from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.messages import Attachment, Source
 from agent_smith.providers.base import Notice
+from agent_smith.question.about_files import about_files
 from agent_smith.text.terms import terms
 
 
@@ -17,18 +20,26 @@ class AttachmentEvidence(EvidenceSource):
     name = "attachments"
     doing = "Searching the attached files"
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, files: FileEvidence) -> None:
         self._library = library
+        self._files = files
 
     def applies(self, inquiry: Inquiry) -> bool:
-        return bool(inquiry.set_aside)
+        return bool(inquiry.set_aside or inquiry.in_view)
 
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
-        return await asyncio.to_thread(self._search, inquiry)
+        result = await asyncio.to_thread(self._search, inquiry)
+        evidence = await self._files.of(result, step) if isinstance(result, FilesMeant) else result
+        if isinstance(result, FilesMeant) and inquiry.collections == ():
+            note_missing(evidence, result.asked, [file.source for file in result.files])
+        seen = {source.source for source in evidence.needed}
+        why = "too long to show whole, and no passage of it matches the question"
+        evidence.left_out += [LeftOut(file.name, why) for file in inquiry.set_aside if file.name not in seen]
+        evidence.own_material = bool(inquiry.set_aside or evidence.needed)
+        return evidence
 
-    def _search(self, inquiry: Inquiry) -> Evidence:
-        files = inquiry.set_aside
-        results = self._library.search_attachments(files, inquiry.question, CANDIDATES)
+    def _search(self, inquiry: Inquiry) -> Evidence | FilesMeant:
+        asked, files = about_files(inquiry.question), inquiry.set_aside
         # What the last answer had from a file that has been attached anew is out of date.
         again = [
             source
@@ -36,32 +47,28 @@ class AttachmentEvidence(EvidenceSource):
             if source.kind == "docs" and not source.collection
             if any(file.name == source.source and _holds(file, source) for file in files)
         ]
-        if not again and (meant := _meant(inquiry)):
-            whole = [Source("docs", file.name, file.name, file.name, file.text) for file in meant]
-            evidence = from_files(whole, results, inquiry)
-        else:
-            evidence = from_results(results, inquiry, again=again)
-            for name in dict.fromkeys(source.source for source in evidence.needed):
-                evidence.notices.append(Notice("partial_file", f"The model saw only passages of {name}."))
-        seen = {source.source for source in evidence.needed}
-        why = "too long to show whole, and no passage of it matches the question"
-        evidence.left_out += [LeftOut(file.name, why) for file in files if file.name not in seen]
-        evidence.own_material = True
+        if again and not inquiry.question.cited and (asked.wants_part or asked.question.files):
+            again = []
+        meant = [] if again else attachments_meant(inquiry, asked)
+        if meant and (asked.wants_part or any(file in files for file in meant)):
+            whole = [WholeFile.attached(file) for file in meant]
+            in_view = [one for one, file in zip(whole, meant, strict=True) if file not in files]
+            others = len(other_names(asked, [file.name for file in meant]))
+            return FilesMeant(asked, whole, others, in_view)
+        if not files or (meant and asked.wants_summary):
+            return Evidence()
+        question, guidance = to_search_for(inquiry, self._library)
+        evidence = from_results(self._library.search_attachments(files, question, CANDIDATES), inquiry, again)
+        if not evidence.needed and question.points_back and question.asks_for_facts and not inquiry.in_view:
+            last = [file for file in files if any(file.name == one.source for one in inquiry.earlier)]
+            if last:  # "Who wrote it?" has no word to be found by
+                return FilesMeant(asked, [WholeFile.attached(last[-1])])
+        for name in dict.fromkeys(source.source for source in evidence.needed):
+            evidence.notices.append(Notice("partial_file", f"The model saw only passages of {name}."))
+            evidence.guidance += [*guidance, f"You see only passages of {name}."]
         return evidence
-
-
-def _meant(inquiry: Inquiry) -> list[Attachment]:
-    """The files that the question is about as a whole: named, or just given, or the last for a summary."""
-    question, files = inquiry.question, inquiry.set_aside
-    given = {part.text for part in inquiry.message.parts if isinstance(part, Attachment)}
-    return (
-        [file for file in files if question.names(file.name)]
-        or [file for file in files if PurePosixPath(file.name.lower()).suffix[1:] in question.words]
-        or [file for file in files if file.text in given]
-        or list(files[-1:] if question.wants in ("summary", "overview") else ())
-    )
 
 
 def _holds(file: Attachment, source: Source) -> bool:
     """A passage has lost some of its file's markup, so their words are compared."""
-    return set(terms(source.text)) <= set(terms(file.text))
+    return WholeFile.attached(file).made(source) or set(terms(source.text)) <= set(terms(file.text))

@@ -27,9 +27,13 @@ class Inquiry:
     own_documents: bool
     earlier: Sequence[Source]  # of the last answer, as they were then
     set_aside: Sequence[Attachment]  # attachments that the prompt does not hold
-    file_in_view: bool  # the prompt holds an attachment whole
+    in_view: Sequence[Attachment]  # those that it holds whole
     room: int  # tokens
     draft: bool  # it is still being typed
+
+    @property
+    def file_in_view(self) -> bool:
+        return bool(self.in_view)
 
     def touches_own_material(self, found: Sequence["Evidence"]) -> bool:
         given = self.question.has_paste or self.request.collections

@@ -6,41 +6,95 @@ from typing import Any
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.files import CANDIDATES, from_files, from_results
+from agent_smith.agent.evidence.files import FileEvidence, FilesMeant
+from agent_smith.agent.evidence.meant import attachments_meant, note_missing, stored_names
+from agent_smith.agent.evidence.passages import CANDIDATES, from_results, to_search_for
 from agent_smith.knowledge.library import Library
+from agent_smith.knowledge.search.results import Results
+from agent_smith.knowledge.whole.file import WholeFile
+from agent_smith.question.about_files import FileQuestion, about_files
 
 
 class DocumentEvidence(EvidenceSource):
     name = "documents"
     doing = "Searching your documents"
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, files: FileEvidence) -> None:
         self._library = library
+        self._files = files
 
     def applies(self, inquiry: Inquiry) -> bool:
         return bool(inquiry.question.text) and inquiry.collections != ()
 
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
-        return await asyncio.to_thread(self._search, inquiry)
+        searched, meant = await asyncio.to_thread(self._search, inquiry)
+        if meant is None:
+            return searched
+        evidence = await self._files.of(meant, step)
+        evidence.needed += searched.needed
+        evidence.notices += searched.notices
+        evidence.guidance += searched.guidance
+        evidence.own_material = searched.own_material
+        return evidence
 
-    def _search(self, inquiry: Inquiry) -> Evidence:
-        library, question = self._library, inquiry.question
-        scope: dict[str, Any] = {
-            "collections": inquiry.collections,
-            "own": inquiry.own_documents,
-            "profile": inquiry.request.profile,
-        }
+    def _search(self, inquiry: Inquiry) -> tuple[Evidence, FilesMeant | None]:
+        """What the search adds, and the files that the question is about."""
+        library, scope, asked = self._library, _scope(inquiry), about_files(inquiry.question)
+        question, guidance = to_search_for(inquiry, library)
         results = library.search(question, k=CANDIDATES, **scope)
-        names = [*question.files, *(hit.source for hit in results.hits if question.names(hit.source))]
-        if asked := [source for source in inquiry.asked_again(inquiry.earlier) if source.collection]:
-            current = library.still_current(asked, **scope)
+        attached = [file.name for file in attachments_meant(inquiry, asked)]
+        again = [source for source in inquiry.asked_again(inquiry.earlier) if source.collection]
+        files = [] if again and question.cited else self._files_meant(inquiry, asked, results, attached)
+        if again and not files:
+            current = library.still_current(again, **scope)
             evidence = from_results(results, inquiry, again=current)
             why = "changed or removed since the last answer"
-            evidence.left_out += [LeftOut(source.source, why) for source in asked if source not in current]
-        elif names and (files := library.files_named(names, **scope)):
-            evidence = from_files(files, results, inquiry)
+            evidence.left_out += [LeftOut(source.source, why) for source in again if source not in current]
+        elif files:
+            # "What is package.json for?" may be answered by the manual rather than by that file.
+            elsewhere = question.factual and results.confidence == "high" and not asked.wants_part
+            named = {file.source for file in files}
+            hits = results.hits[: results.relevant] if elsewhere else []
+            evidence = Evidence([hit for hit in hits if hit.source not in named])
+        elif attached and (asked.wants_summary or asked.pointers or not asked.topic(attached)):
+            evidence = Evidence()  # passages from elsewhere would be taken for the attachment's
         else:
             evidence = from_results(results, inquiry)
-        if drawn_on := {source.collection for source in evidence.needed + evidence.useful}:
-            evidence.own_material = not drawn_on <= library.shipped_names(inquiry.request.profile)
-        return evidence
+            evidence.guidance += guidance if evidence.needed else []
+            if asked.wants_summary and evidence.needed:
+                evidence.guidance.append("You see only passages, and no whole document.")
+        note_missing(evidence, asked, [*attached, *(file.source for file in files)])
+        drawn_on = {one.collection for one in evidence.needed + evidence.useful} | {
+            f.collection for f in files
+        }
+        evidence.own_material = bool(drawn_on) and not drawn_on <= library.shipped_names(
+            inquiry.request.profile
+        )
+        return evidence, FilesMeant(asked, files, len(attached)) if files else None
+
+    def _files_meant(
+        self, inquiry: Inquiry, asked: FileQuestion, results: Results, attached: Sequence[str]
+    ) -> list[WholeFile]:
+        library, scope, question = self._library, _scope(inquiry), inquiry.question
+        taken = {name.casefold() for name in attached}
+        names = [name for name in question.files if not any(one.endswith(name.casefold()) for one in taken)]
+        if not (attached or asked.wants_summary):
+            names += [hit.source for hit in results.hits if question.names(hit.source)]
+        files = library.files_named(names, **scope) if names else []
+        # With "my plan.pdf" found, "plan.pdf" is only the end of that name.
+        spaced = [name.casefold() for file in files if " " in (name := file.source.rpartition("/")[2])]
+        files = [f for f in files if not any(one.endswith(f" {f.source.casefold()}") for one in spaced)]
+        whole = asked.wants_summary or asked.wants_part or question.wants == "comparison"
+        if files or attached or not (whole or (asked.says_file and not asked.topic())):
+            return files
+        if not (names := stored_names(inquiry, asked, results, library.file_labels(**scope))):
+            return []
+        return [file for file in library.files_named(names, **scope) if file.source in names]
+
+
+def _scope(inquiry: Inquiry) -> dict[str, Any]:
+    return {
+        "collections": inquiry.collections,
+        "own": inquiry.own_documents,
+        "profile": inquiry.request.profile,
+    }

@@ -32,6 +32,12 @@ class Searcher:
     def collections(self, entries: Sequence[CollectionRow], question: Question, k: int) -> Results:
         return self._search(*self.views(entries), question, self.passages, k)
 
+    def document(self, entry: CollectionRow, run: int, question: Question, k: int) -> Results:
+        """Within the document that starts with this passage."""
+        views, embedder = self.views([entry])
+        views = [view.only([run]) for view in views if run in view.layout.extent(run)]
+        return self._search(views, embedder, question, self.passages, k)
+
     def views(self, entries: Sequence[CollectionRow]) -> tuple[list[View], Embedder | None]:
         shards = [(entry, self._indexes.of(entry)) for entry in entries]
         # Loading the embedder is most of a command's start-up, so it waits until there is a vector.

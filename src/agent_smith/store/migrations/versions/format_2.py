@@ -18,6 +18,7 @@ def upgrade() -> None:
     _keep_mail_threads_and_attached_pdfs()
     _index_signs_in_conversations()
     _keep_responses()
+    _keep_section_summaries()
 
 
 def _keep_namesakes_apart() -> None:
@@ -161,3 +162,28 @@ def _keep_responses() -> None:
     )
     op.create_index("ix_responses_profile", "responses", ["profile"])
     op.create_index("ix_responses_created_at", "responses", ["created_at"])
+
+
+def _keep_section_summaries() -> None:
+    op.create_table(
+        "section_summaries",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("profile", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("passage", sa.Integer(), nullable=True),
+        sa.Column("conversation", sa.Integer(), nullable=True),
+        sa.Column("read_whole", sa.Boolean(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["passage"], ["passages.id"], name=op.f("fk_section_summaries_passage"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["conversation"],
+            ["conversations.number"],
+            name=op.f("fk_section_summaries_conversation"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_section_summaries")),
+    )
+    for column in ("passage", "conversation"):
+        op.create_index(f"ix_section_summaries_{column}", "section_summaries", [column])

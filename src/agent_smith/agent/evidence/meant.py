@@ -1,0 +1,127 @@
+"""Which files a question is about, where it names them, and where it says "the PDF", "both" or "it"."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from agent_smith.agent.evidence.base import Evidence, Inquiry
+from agent_smith.agent.evidence.files import say
+from agent_smith.knowledge.search.results import Results
+from agent_smith.messages import Attachment
+from agent_smith.question.about_files import FileQuestion
+from agent_smith.question.places import speaks_of_a_section
+from agent_smith.readers.formats import is_supported
+from agent_smith.readers.languages import language_of
+from agent_smith.text.terms import terms
+
+
+def attachments_meant(inquiry: Inquiry, asked: FileQuestion) -> list[Attachment]:
+    """Empty for a question that is only to be searched for in them."""
+    question, files = asked.question, _in_order(inquiry)
+    if not files:
+        return []
+    comparing = question.wants == "comparison"
+    named = [file for file in files if question.names(file.name)]
+    named += [file for file in files if comparing and file not in named and _is_called(file.name, asked)]
+    of_kind = [file for file in files if asked.is_of_kind(file.name)]
+    if named:
+        return [*named, *(file for file in of_kind if comparing and file not in named)]
+    among = of_kind or files
+    if counted := [among[at - (at > 0)] for at in asked.ordinals if 0 < abs(at) <= len(among)]:
+        return counted
+    texts = {part.text for part in inquiry.message.parts if isinstance(part, Attachment)}
+    given = [file for file in among if file.text in texts]
+    if other_names(asked, []):
+        return given  # "Compare this with plan.pdf"
+    if asked.suffixes and not of_kind and not given:
+        return []
+    if (
+        (comparing or asked.says_several)
+        and len(given) < 2
+        and (given or asked.says_file or not asked.topic())
+    ):
+        return among if asked.says_several or len(asked.suffixes) > 1 else among[-2:]
+    if given or of_kind:
+        return given or _latest(of_kind, inquiry)
+    latest = _latest(files, inquiry)
+    topic = asked.topic()
+    if asked.wants_summary and topic and not (question.points_back or asked.says_file or asked.wants_part):
+        return latest if any(word in latest[0].text.casefold() for word in topic) else []
+    whole = asked.wants_summary or (asked.says_file and not topic)
+    by_heading = asked.quotes_a_part or speaks_of_a_section(question.typed)
+    return latest if whole or asked.wants_part or by_heading else []
+
+
+def stored_names(inquiry: Inquiry, asked: FileQuestion, results: Results, labels: Sequence[str]) -> list[str]:
+    """For a question that gives no file's name in full. `labels` are those of the user's own files."""
+    question, topic = asked.question, asked.topic()
+    called = [label for label in labels if _is_called(label, asked)]
+    called = [one for one in called if not any(_name_terms(one) < _name_terms(other) for other in called)]
+    of_kind = [label for label in called if asked.is_of_kind(label)] or called
+    if question.wants == "comparison":
+        return of_kind if len(of_kind) > 1 and (asked.says_file or not asked.topic(of_kind)) else []
+    if of_kind and (asked.wants_summary or asked.pointers or not asked.topic(of_kind)):
+        return of_kind
+    if not topic or (question.points_back and (asked.pointers or asked.says_file)):
+        last = [source.source for source in inquiry.earlier if source.collection and source.source in labels]
+        last = [label for label in last if asked.is_of_kind(label) or not asked.suffixes]
+        # "Sum that up" means the answer, unless the conversation is about a file.
+        named_before = any(PurePosixPath(label).name in said for label in last for said in question.earlier)
+        if last and (asked.wants_part or asked.says_file or named_before):
+            return last[:1]
+        only = [label for label in labels if asked.is_of_kind(label) or not asked.suffixes]
+        return only if len(only) == 1 and (asked.wants_part or asked.says_file) else []
+    if asked.wants_summary and results.relevant and results.own:
+        best = results.hits[0]
+        titles = [set(terms(title)) for title in best.heading.split(" > ")]
+        if topic <= _name_terms(best.source) or any(one and (one <= topic or topic <= one) for one in titles):
+            return [best.source]
+    return []
+
+
+def other_names(asked: FileQuestion, found: Sequence[str]) -> list[str]:
+    """The names of documents in the question that none of these files has. "Node.js" may be no file."""
+    names = [name for name in asked.question.files if " " not in name and is_supported(name)]
+    return [
+        name
+        for name in dict.fromkeys(names)
+        if not any(label.casefold().endswith(PurePosixPath(name).name.casefold()) for label in found)
+        if not language_of(name) or any(map(language_of, found))
+    ]
+
+
+def note_missing(evidence: Evidence, asked: FileQuestion, found: Sequence[str]) -> None:
+    if asked.wants_summary or asked.pointers or (asked.question.wants == "comparison" and found):
+        for name in other_names(asked, found):
+            say(evidence, "no_such_file", f"No file named {name} is attached or in the collections in use.")
+
+
+def _in_order(inquiry: Inquiry) -> list[Attachment]:
+    """As they were attached. Of two with one name, the later."""
+    parts = [part for message in inquiry.request.messages for part in message.parts]
+    order = {part.text: at for at, part in enumerate(parts) if isinstance(part, Attachment)}
+    files = sorted([*inquiry.in_view, *inquiry.set_aside], key=lambda file: order.get(file.text, 0))
+    return list({file.name: file for file in files}.values())
+
+
+def _latest(files: Sequence[Attachment], inquiry: Inquiry) -> list[Attachment]:
+    """Those that the conversation has last turned to: by attaching them, or in an answer."""
+    for message in reversed(inquiry.history):
+        names = {part.name for part in message.parts if isinstance(part, Attachment)}
+        if message is inquiry.history[-1]:
+            names |= {source.source for source in inquiry.earlier if not source.collection}
+        if found := [file for file in files if file.name in names]:
+            return found
+    return list(files[-1:])
+
+
+def _name_terms(label: str) -> set[str]:
+    return set(terms(re.sub(r"[\W_]+", " ", PurePosixPath(label).stem)))
+
+
+def _is_called(label: str, asked: FileQuestion) -> bool:
+    """The question has all the words of its name."""
+    start = re.match(r"[^\W_]{0,3}", label.rpartition("/")[2].casefold())
+    if start and start[0] not in asked.question.text.casefold():  # quick, for a large collection
+        return False
+    return bool(words := _name_terms(label)) and words <= asked.question.words.keys()

@@ -1,0 +1,1 @@
+"""A file as a whole: its outline, its parts, and shorter forms of it."""
