@@ -74,7 +74,7 @@ class App:
             WebEvidence(self.web, self.web_choices, turn_log, allowed=config.web_allowed),
         ]
         planner = Planner(config, self.catalogue, self.library, self.toolbox, sources, RecentSources())
-        self.agent = Agent(planner, self.memories, turn_log, one_shot=not serving)
+        self.agent = Agent(planner, self.memories, turn_log, self.keys, one_shot=not serving)
         self.imports = RecentImports(self.conversations)
         self.live = LiveAnswers(self.conversations, self.agent, self.library, can_ask=can_ask)
 

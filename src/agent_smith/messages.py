@@ -31,6 +31,10 @@ class Image:
     data: str  # base64
     type: Literal["image"] = "image"
 
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.media_type};base64,{self.data}"
+
 
 @dataclass(frozen=True, slots=True)
 class Attachment:

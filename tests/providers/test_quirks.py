@@ -35,7 +35,7 @@ def test_ollamas_window_is_the_same_on_every_call(serve, ollama, configured, loa
     server.http.get("/v1/models")
     server.ask("hello again")
     calls = ollama.chats + ollama.read_aheads
-    assert {(c["options"]["num_ctx"], c["keep_alive"], c["truncate"], c["shift"]) for c in calls} == {
+    assert {(c["options"]["num_ctx"], c["keep_alive"], c["truncate"], "shift" in c) for c in calls} == {
         (window, "30m", False, False)
     }
 

@@ -12,17 +12,24 @@ import pytest
 from agent_smith.providers import endpoint
 from tests.support.loopback import eventually
 from tests.support.ollama import Reply
+from tests.support.openai_responses import ResponsesStandIn
 
 KEY = "sk-very-secret-0123456789"
 HELLO = [{"role": "user", "content": "hello"}]
 ADD = {"type": "function", "function": {"name": "add", "parameters": {"type": "object"}}}
 
 
-@pytest.fixture(params=["ollama", "openai", "anthropic"])
+@pytest.fixture
+def responses_server():
+    with ResponsesStandIn() as server:
+        yield server
+
+
+@pytest.fixture(params=["ollama", "openai", "responses", "anthropic"])
 def upstream(request, ollama):
     ollama.install("test:latest", "tools", "vision", "thinking")
     stand_in = ollama if request.param == "ollama" else request.getfixturevalue(f"{request.param}_server")
-    stand_in.kind = request.param
+    stand_in.kind = "openai" if request.param == "responses" else request.param
     return stand_in
 
 
@@ -31,6 +38,7 @@ def start(serve, upstream):
     def with_settings(**settings):
         url = getattr(upstream, "base_url", upstream.url)
         provider = {"kind": upstream.kind, "base_url": url, "api_key": KEY, "model": "test", **settings}
+        provider["responses_api"] = isinstance(upstream, ResponsesStandIn)
         return serve(
             {"default_provider": "up", "providers": {"up": provider}, "agent": {"read_ahead": False}}
         )
@@ -68,8 +76,8 @@ def test_a_clients_tools_make_the_round_trip(start, upstream, stream):
     ]
     second = streamed(server, tools=[ADD], messages=[*HELLO, first.message.model_dump(), *results])
     assert second.choices[0].message.content == "Both are done."
-    sent = json.dumps(upstream.chats[1]["messages"])
-    assert all(sent.count(call.id) == 2 for call in calls)
+    sent = json.dumps(upstream.chats[1])
+    assert all(sent.count(f'"{call.id}"') == 2 for call in calls)
     assert '"result 0"' in sent and '"result 1"' in sent
 
 
@@ -83,7 +91,11 @@ def test_an_image_is_sent_in_the_providers_form(start, upstream):
         "openai": {"content": [text, picture]},
         "anthropic": {"content": [text, {"type": "image", "source": source}]},
     }
-    assert upstream.chats[0]["messages"][-1] == {"role": "user", **expected[upstream.kind]}
+    if isinstance(upstream, ResponsesStandIn):
+        shown = {"type": "input_image", "image_url": "data:image/png;base64,aGk=", "detail": "auto"}
+        assert upstream.chats[0]["input"][-1]["content"] == [{**text, "type": "input_text"}, shown]
+    else:
+        assert upstream.chats[0]["messages"][-1] == {"role": "user", **expected[upstream.kind]}
 
 
 def test_the_length_limit_shows(start, upstream):

@@ -126,8 +126,22 @@ def _fault(request, body):
         return "text content blocks must be non-empty"
     if sum("cache_control" in block for block in blocks) > 4:
         return "at most 4 blocks may have cache_control"
+    if fault := _schema_fault(body.get("output_config", {}).get("format", {}).get("schema", {})):
+        return f"output_config.format.schema: {fault}"
     for message, following in zip(body["messages"], [*body["messages"][1:], {"content": []}], strict=True):
         calls = {block["id"] for block in message["content"] if block["type"] == "tool_use"}
         if not calls <= {block.get("tool_use_id") for block in following["content"]}:
             return "each tool_use needs its tool_result in the next message"
     return None
+
+
+def _schema_fault(schema):
+    if unsupported := schema.keys() & {"minimum", "maximum", "multipleOf", "minLength", "maxItems", "oneOf"}:
+        return f"{min(unsupported)} is not supported"
+    if schema.get("minItems", 0) > 1:
+        return "minItems other than 0 or 1 is not supported"
+    if schema.get("type") == "object" and schema.get("additionalProperties") is not False:
+        return "additionalProperties must be explicitly set to false"
+    named = [part for key in ("properties", "$defs") for part in schema.get(key, {}).values()]
+    parts = [*named, *schema.get("anyOf", []), *filter(None, [schema.get("items")])]
+    return next(filter(None, map(_schema_fault, parts)), None)

@@ -15,6 +15,7 @@ from tests.support.loopback import LoopbackServer
 class Reply:
     text: str | list[str] = "Hello from the model."  # a list gives the exact pieces
     reasoning: str = ""
+    always_thinks: bool = False  # even when Ollama is told `think: false`
     calls: list[tuple[str, dict]] = field(default_factory=list)  # name and arguments
     finish: str = "stop"  # or "length"
     delay: float = 0  # seconds before the first piece

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import zlib
+from os.path import commonprefix
 
 from aiohttp import web
 
@@ -29,17 +30,28 @@ class OllamaStandIn(ModelServer):
         self.loaded = {}  # name: context length
         self.read_aheads = []  # requests for one token; they take nothing from the script
         self.embeds = []
+        self.load_gate = None  # a threading.Event: until it is set, no model finishes loading
+        self.loads = []  # the models whose load began
+        self.aborted_loads = self.reloads = 0
+        self.characters_read = []  # for each request, what the model's one cache did not hold
+        self._loading = asyncio.Lock()
+        self._running_as = {}
+        self._cache = ""
         self.characters_per_token = 4
         self.install("small:latest")
 
-    def install(self, name, *capabilities, window=8192, parameters=3e9, **tag):
-        """`capabilities` are beyond `completion`: tools, vision, thinking; or only `embedding`."""
+    def install(self, name, *capabilities, window=8192, parameters=3e9, shown=None, **tag):
+        """`capabilities` are beyond `completion`: tools, vision, thinking; or only `embedding`.
+
+        `shown` adds to the reply of /api/show.
+        """
         capabilities = list(capabilities) if "embedding" in capabilities else ["completion", *capabilities]
         self.models[name] = {
             "capabilities": capabilities,
             "window": window,
             "parameters": int(parameters),
             "tag": tag,
+            "shown": shown or {},
         }
 
     def _find(self, name):
@@ -69,7 +81,8 @@ class OllamaStandIn(ModelServer):
         model = self._find((await request.json())["model"])
         info = {"general.architecture": "llama", "llama.context_length": model["window"]}
         info["general.parameter_count"] = model["parameters"]
-        return await self.json({"capabilities": model["capabilities"], "model_info": info})
+        info |= model["shown"].get("model_info", {})
+        return await self.json({**model["shown"], "capabilities": model["capabilities"], "model_info": info})
 
     async def _chat(self, request):
         body = await request.json()
@@ -78,12 +91,42 @@ class OllamaStandIn(ModelServer):
             if body.get(field) and capability not in model["capabilities"]:
                 return await self.json({"error": f"{body['model']} does not support {capability}"}, 400)
         options = body.get("options", {})
+        await self._load(body)
+        if not body["messages"]:
+            return await self.json({**self._frame(body, done=True), "done_reason": "load"})
+        self._read(body, model)
         if body.get("truncate") is False and self._prompt_tokens(body) > options.get("num_ctx", 4096):
             return await self.json({"error": "the input length exceeds the context length"}, 400)
         if options.get("num_predict") == 1:
             self.read_aheads.append(body)
             return await self.json(self.whole(body, Reply("The", finish="length")))
         return await self.answer(request, body)
+
+    async def _load(self, body):
+        """One model at a time, and only while the request that began the load stays."""
+        name, settings = body["model"], (body.get("options", {}).get("num_ctx"), body.get("shift", True))
+        self.reloads += self._running_as.get(name, settings) != settings
+        self._running_as[name] = settings
+        async with self._loading:
+            if self.load_gate and name not in self.loaded:
+                self.loads.append(name)
+                try:
+                    while not self.load_gate.is_set():  # noqa: ASYNC110 - set from another thread
+                        await asyncio.sleep(0.02)
+                except asyncio.CancelledError:
+                    self.aborted_loads += 1
+                    raise
+                self.loaded[name] = settings[0]
+
+    def _read(self, body, model):
+        """A cache with a sliding window is of no use to a prompt that differs further back than that."""
+        prompt = "\n".join(message["content"] for message in body["messages"])
+        window = model["shown"].get("model_info", {}).get("llama.attention.sliding_window")
+        shared = len(commonprefix([prompt, self._cache]))  # noqa: RUF071
+        if window and len(self._cache) - shared > window * self.characters_per_token:
+            shared = 0
+        self.characters_read.append(len(prompt) - shared)
+        self._cache = prompt
 
     async def _embed(self, request):
         body = await request.json()
@@ -143,6 +186,8 @@ class OllamaStandIn(ModelServer):
 
     def content_frames(self, body, reply):
         messages = [{"thinking": reply.reasoning}] if reply.reasoning else []
+        if reply.always_thinks and not body.get("think"):
+            messages = [{"content": reply.reasoning}, {"content": "\n</think>\n\n"}]
         messages += [{"content": piece} for piece in reply.pieces]
         messages += [{"tool_calls": [call]} for call in self._calls(reply)]
         return [json.dumps(self._frame(body, **message)) + "\n" for message in messages]

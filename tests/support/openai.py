@@ -11,12 +11,13 @@ USAGE = {"prompt_tokens": 30, "completion_tokens": 7, "total_tokens": 37}
 
 
 class OpenAIStandIn(ModelServer):
-    def __init__(self):
+    def __init__(self, more_routes=()):
         super().__init__(
             [
                 web.get("/v1/models", self._models),
                 web.post("/v1/chat/completions", self._chat),
                 web.post("/v1/embeddings", self._embed),
+                *more_routes,
             ]
         )
         self.base_url = f"{self.url}/v1"

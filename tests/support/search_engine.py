@@ -37,6 +37,7 @@ class SearchEngine(LoopbackServer):
         self.results = list(RESULTS)
         self.reply = None
         self.hanging = False
+        self.has_slow_engine = False  # SearXNG then waits for it as long as it may
         self.queries = []
         self.config = {"web": {"url": f"{self.url}/lite/"}}
 
@@ -49,6 +50,7 @@ class SearchEngine(LoopbackServer):
             status, body = self.reply
             return web.Response(status=status, text=body, headers={"location": "/search?q=redirected"})
         if form.get("format") == "json":
+            await asyncio.sleep(min(3, float(form.get("timeout_limit", 3))) * self.has_slow_engine)
             results = [dict(zip(("url", "title", "content"), row, strict=True)) for row in self.results]
             return web.json_response({"results": results, "unresponsive_engines": []})
         rows = [lite_rows(wrapped(url), title, snippet) for url, title, snippet in self.results]

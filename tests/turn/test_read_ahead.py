@@ -1,14 +1,23 @@
 """The model reads while the user does."""
 
+import threading
+
 import pytest
 
 from agent_smith import AgentSmith
 from tests.support.loopback import eventually
+from tests.support.page_client import Chat, text_of
+from tests.support.team import holding, make_key
 
 
-def type_a_draft(server):
+def pause_in_typing(server, text="a draft", **fields):
+    body = {"parts": [{"type": "text", "text": text}], **fields}
+    server.http.post("/api/prepare", json=body).raise_for_status()
+
+
+def type_a_draft(server, text="a draft", **fields):
     """Returns when the server has done whatever it does with a draft."""
-    server.http.post("/api/prepare", json={"parts": [{"type": "text", "text": "a draft"}]}).raise_for_status()
+    pause_in_typing(server, text, **fields)
     reading = server.app.agent._read_ahead._task
     eventually(lambda: reading is None or reading.done())
 
@@ -75,3 +84,58 @@ def test_a_draft_is_not_sent_to_a_hosted_embedder(serve, ollama, openai_server, 
     assert "zeppelin" not in str(openai_server.embeds)
     server.ask(draft)
     assert "zeppelin" in str(openai_server.embeds)
+
+
+def test_neither_typing_nor_sending_makes_a_cold_model_start_over(serve, ollama):
+    ollama.load_gate = threading.Event()
+    server = serve()
+    for draft in ("What", "What is", "What is a mutex?"):
+        pause_in_typing(server, draft)
+        eventually(lambda: ollama.loads)
+    chat = Chat(server)
+    answer = chat.send(draft)
+    with chat.following(answer) as events:
+        next(events)
+        ollama.load_gate.set()
+    assert text_of(chat.finish(answer))
+    assert (ollama.loads, ollama.aborted_loads, ollama.reloads) == (["small:latest"], 0, 0)
+
+
+def test_a_question_to_another_model_does_not_wait_for_that_load(serve, ollama):
+    ollama.install("other:latest")
+    ollama.load_gate, ollama.loaded = threading.Event(), {"other:latest": 8192}
+    server = serve()
+    pause_in_typing(server, settings={"model": "ollama/small"})
+    eventually(lambda: ollama.loads)
+    server.ask("hello", model="other")
+    assert ollama.aborted_loads == 1
+
+
+def test_a_cache_that_cannot_rewind_is_not_spoilt_by_a_draft(serve, ollama):
+    ollama.install("small:latest", shown={"model_info": {"llama.attention.sliding_window": 64}})
+    server = serve()
+    chat = Chat(server)
+    answer = chat.ask("Some long story. " * 200)
+    eventually(lambda: ollama.read_aheads)
+    type_a_draft(server, "Second thoughts. " * 40, conversation_id=chat.id, parent_id=answer["id"])
+    before = len(ollama.characters_read)
+    chat.ask("Why?")
+    assert ollama.characters_read[before] < 200
+
+
+def test_nothing_is_read_ahead_where_another_member_could_have_to_wait(serve, ollama):
+    server = serve()
+    red = holding(server, make_key(server.data_dir, "red"))
+    with red.http:
+        type_a_draft(red)
+        assert len(ollama.read_aheads) == 1
+        make_key(server.data_dir, "blue")
+        type_a_draft(red)
+    assert len(ollama.read_aheads) == 1
+
+
+def test_nor_where_another_profile_has_lately_asked(serve, ollama):
+    server = serve()
+    server.ask("hello", profile_id="other")
+    type_a_draft(server)
+    assert "a draft" not in str(ollama.read_aheads)

@@ -202,3 +202,14 @@ def test_one_profile_never_gets_anothers_results(search, engine):
     search(profile="one")
     search(profile="two")
     assert (engine.queries, search.reused) == (["owls", "owls"], [False, False])
+
+
+def test_duckduckgos_303_means_no_results(search, engine):
+    engine.reply = (303, "")
+    assert (search().status, search("other").status, engine.queries) == ("empty", "empty", ["owls", "other"])
+
+
+@pytest.mark.real_deadlines
+def test_searxng_is_told_not_to_wait_for_its_slowest_engine(connect, engine):
+    engine.has_slow_engine = True
+    assert connect(backend="searxng", url=engine.url)().status == "ok"

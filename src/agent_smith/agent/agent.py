@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
+from agent_smith.access import AccessKeys
 from agent_smith.agent.check.answer_check import AnswerCheck, check_answer
 from agent_smith.agent.events import Event, Finished, Grounding, Started, StepProgress, TurnRequest
 from agent_smith.agent.loop import Loop
@@ -11,6 +12,7 @@ from agent_smith.agent.plan import Planner
 from agent_smith.agent.prompt.wording import today
 from agent_smith.agent.read_ahead import ReadAhead
 from agent_smith.agent.record import TurnRecord
+from agent_smith.agent.replays import Replays
 from agent_smith.agent.turn_log import TurnLog
 from agent_smith.memory.commands import is_command, run_command
 from agent_smith.memory.memories import Memories
@@ -23,14 +25,17 @@ _MEMORY = Model("builtin/memory", "builtin", "memory", remote=False, window=0)
 
 
 class Agent:
-    def __init__(self, planner: Planner, memories: Memories, turn_log: TurnLog, *, one_shot: bool) -> None:
+    def __init__(
+        self, planner: Planner, memories: Memories, turn_log: TurnLog, keys: AccessKeys, *, one_shot: bool
+    ) -> None:
         """`one_shot` is for a process that ends with its answer, and so has nothing to read ahead for."""
         self.planner = planner
         self.metrics = TurnMetrics()
         self._memories = memories
         self._turn_log = turn_log
         self._one_shot = one_shot
-        self._read_ahead = ReadAhead(planner)
+        self._read_ahead = ReadAhead(planner, keys)
+        self._replays = Replays()
 
     async def turn(self, request: TurnRequest) -> AsyncGenerator[Event, None]:
         """Raises `SmithError` if the turn fails, at any point. Closing the generator stops every step."""
@@ -54,6 +59,8 @@ class Agent:
                         yield step
                     plan = planning.result()
                     loop = Loop(plan, record, planner.config.agent.max_iterations, request.approve)
+                if request.client_tools:
+                    loop.replay = self._replays.of_turn(request.profile, loop.prompt)
                 watched.loop, watched.preparing = loop, record.seconds["preparing"]
                 yield Started(plan.layout.model, record.grounding)
                 for notice in plan.notices:

@@ -1,10 +1,12 @@
 """Streams the model's answer, running tools as it asks."""
 
 import re
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, MutableMapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
+from typing import Any
 
 from agent_smith.agent.events import Approval, Event, LeftOut, Regrounded
 from agent_smith.agent.plan import Plan
@@ -15,13 +17,15 @@ from agent_smith.agent.tool_round import run_tools
 from agent_smith.errors import ContextOverflowError
 from agent_smith.messages import Message, Reasoning, Text, ToolCall, ToolResult, new_call_id
 from agent_smith.providers.base import Done, FinishReason, ModelEvent, Notice, Prompt, Usage
-from agent_smith.text.tokens import message_tokens, tokens_in
+from agent_smith.text.tokens import tokens_in
 from agent_smith.tools.toolbox import Offer
+from agent_smith.tools.written_call import written_client_call
 
 _SQUEEZES = (1.5, 2.3, 3.6)
 # How a reply begins when a small model writes its tool call as text.
 _CALL_START = re.compile(r'\s*(```(json)?|<tool_call>)?\s*\{\s*"(name|type|function)"')
 _CALL_OPENERS = ("{", "```", "<tool_call>")
+_CallReader = Callable[[str], ToolCall | None]
 
 
 class Loop:
@@ -38,6 +42,7 @@ class Loop:
         self._max_iterations = max_iterations
         self._approve = approve
         self.prompt, self._fitting = plan.layout.prompt()
+        self.replay: MutableMapping[str, Any] = {}
         self.text: list[str] = []
         self.results: list[ToolResult] = []
         self.reason: FinishReason = "stop"
@@ -53,6 +58,7 @@ class Loop:
             yield Text(self.reply)
             return
         offer = self._offer if self.prompt.tools else None
+        recover = offer.recover if offer else _client_call_reader(self.prompt)
         used_ids = {
             p.id for message in self.prompt.messages for p in message.parts if isinstance(p, ToolCall)
         }
@@ -62,7 +68,7 @@ class Loop:
             spoken = len(self.text)
             start, first = perf_counter(), 0.0
             events = self._chat() if round_number == 1 else self._send()
-            async with aclosing(_recovering_calls(events, offer) if offer else events) as stream:
+            async with aclosing(_recovering_calls(events, recover) if recover else events) as stream:
                 async for event in stream:
                     if isinstance(event, Done):
                         self._count(event, spoken, start, first or perf_counter())
@@ -100,7 +106,7 @@ class Loop:
         if self._record.prompt is None:
             self._record.note_sending(self._provider, self.prompt.model, "the prompt")
         self._record.prompt = replace(self.prompt, tools=()) if self._tools_refused else self.prompt
-        return self._provider.chat(self.prompt)
+        return self._provider.chat(replace(self.prompt, replay=self.replay))
 
     async def _chat(self) -> AsyncGenerator[ModelEvent, None]:
         """The first round. A prompt that the server finds too long is fitted more tightly."""
@@ -128,13 +134,13 @@ class Loop:
 
     async def _fit_exactly(self) -> None:
         """Where an estimate cut the question or left no room to answer, the provider's own count decides."""
-        window, estimate = self.prompt.model.window, _estimate(self.prompt)
+        window, estimate = self.prompt.model.window, self.prompt.estimated_tokens
         exact = await self._provider.count_tokens(self.prompt) if estimate > window // 8 else None
         if exact and (exact > window * 7 // 8 or any(one.code == "message_cut" for one in self._fitting)):
             self.prompt, self._fitting = self._layout.prompt(exact / estimate)
 
     def _count(self, done: Done, spoken: int, start: float, first: float) -> None:
-        usage = done.usage or Usage(_estimate(self.prompt), tokens_in("".join(self.text[spoken:])))
+        usage = done.usage or Usage(self.prompt.estimated_tokens, tokens_in("".join(self.text[spoken:])))
         self.reason = done.reason
         self.window_tokens = usage.prompt_tokens + usage.completion_tokens
         self.usage = Usage(
@@ -164,7 +170,7 @@ class Loop:
         """Only ever appends: caches and signed thinking depend on what came before."""
         by_call = {result.tool_call_id: result for result in self.results}
         results, model = [by_call[call.id] for call in calls], self.prompt.model
-        free = model.window * 7 // 8 - max(self.window_tokens, _estimate(self.prompt))
+        free = model.window * 7 // 8 - max(self.window_tokens, self.prompt.estimated_tokens)
         each = max(48, min(free // 2, 16_000) // len(results))  # half stays for later rounds
         exchange = (
             Message("assistant", (*(part for part in said if part.text), *calls)),
@@ -174,12 +180,15 @@ class Loop:
         self.prompt = replace(self.prompt, messages=(*self.prompt.messages, *exchange), options=options)
 
 
-def _estimate(prompt: Prompt) -> int:
-    return tokens_in(prompt.system) + sum(map(message_tokens, prompt.messages))
+def _client_call_reader(prompt: Prompt) -> _CallReader | None:
+    """JSON is the answer itself where the client asked for JSON, or for no call."""
+    if prompt.options.response_format or prompt.options.tool_choice == "none" or not prompt.tools:
+        return None
+    return partial(written_client_call, tools=prompt.tools)
 
 
 async def _recovering_calls(
-    events: AsyncGenerator[ModelEvent, None], offer: Offer
+    events: AsyncGenerator[ModelEvent, None], recover: _CallReader
 ) -> AsyncGenerator[ModelEvent, None]:
     """Holds back a reply that may be nothing but a tool call written as text."""
     held: str | None = ""
@@ -194,6 +203,9 @@ async def _recovering_calls(
                     held = None
                 continue
             if held and isinstance(event, Done | ToolCall):
-                yield (offer.recover(held) if isinstance(event, Done) else None) or Text(held)
+                call = recover(held) if isinstance(event, Done) else None
+                yield call or Text(held)
+                if call and isinstance(event, Done) and event.reason == "stop":
+                    event = replace(event, reason="tool_calls")
                 held = None
             yield event

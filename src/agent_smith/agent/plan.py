@@ -189,7 +189,8 @@ def _does_better_without_history(inquiry: Inquiry, grounding: Grounding) -> bool
 
 
 def _refuse_what_the_model_cannot_take(request: TurnRequest, model: Model) -> None:
-    if request.client_tools and not model.tools:
+    by_schema = request.options.forces_a_call and model.is_language_model  # which any model can keep to
+    if request.client_tools and not (model.tools or by_schema):
         raise InvalidRequestError(
             f"{model.id} cannot call tools. Leave `tools` out, or choose a model that can.",
             code="unsupported_parameter",

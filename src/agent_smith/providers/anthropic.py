@@ -1,6 +1,6 @@
 """Anthropic's Messages API."""
 
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Iterator, Mapping, MutableMapping
 from contextlib import aclosing
 from typing import Any
 from urllib.parse import quote
@@ -12,6 +12,7 @@ from agent_smith.errors import InvalidRequestError, NotFoundError
 from agent_smith.messages import Image, Message, Reasoning, Text, ToolCall, ToolResult
 from agent_smith.providers.base import Done, FinishReason, Model, ModelEvent, Notice, Options, Prompt, Usage
 from agent_smith.providers.http import HttpProvider
+from agent_smith.providers.schemas import for_anthropic
 
 API_VERSION = "2023-06-01"
 DEFAULT_WINDOW = 200_000
@@ -64,7 +65,8 @@ class Anthropic(HttpProvider):
         blocks: dict[int, dict[str, Any]] = {}
         counts: dict[str, Any] = {}
         stop_reason, stopped = None, False
-        async with aclosing(self._events(self._body(prompt))) as batches:
+        described: set[str] = set()
+        async with aclosing(self._events(self._body(prompt, described))) as batches:
             async for events in batches:
                 pieces = {"thinking": "", "text": ""}
                 for event in events:
@@ -100,6 +102,11 @@ class Anthropic(HttpProvider):
         # Current models reject every sampling parameter.
         for parameter in prompt.options.sampling.given():
             yield Notice.ignored(parameter, prompt.model.id)
+        if described:
+            names = ", ".join(f"`{name}`" for name in sorted(described))
+            yield Notice(
+                "parameter_ignored", f"{prompt.model.id} is told of the schema's {names}, but not held to it."
+            )
         for call in _tool_calls(list(blocks.values()), prompt.replay):
             yield call
         cached = counts.get("cache_read_input_tokens") or 0
@@ -125,7 +132,7 @@ class Anthropic(HttpProvider):
             {"type": "message_stop"},
         ]
 
-    def _body(self, prompt: Prompt) -> dict[str, Any]:
+    def _body(self, prompt: Prompt, described: set[str]) -> dict[str, Any]:
         options, model = prompt.options, prompt.model
         limit = min(options.max_tokens or DEFAULT_ANSWER_TOKENS, model.max_output or DEFAULT_ANSWER_TOKENS)
         body: dict[str, Any] = {
@@ -145,7 +152,7 @@ class Anthropic(HttpProvider):
                 for tool in prompt.tools
             ]
         if options.response_format:
-            body["output_config"] = {"format": _output_format(options.response_format)}
+            body["output_config"] = {"format": _output_format(options.response_format, described)}
         think = self.config.think if options.think is None else options.think
         if think and self._takes_thinking(model.name, "adaptive"):
             body["thinking"] = {"type": "adaptive", "display": "summarized"}
@@ -161,7 +168,7 @@ class Anthropic(HttpProvider):
         raise InvalidRequestError("Anthropic has no embedding models. Use `builtin`.", param="model")
 
 
-def _tool_calls(blocks: list[dict[str, Any]], replay: dict[str, Any]) -> Iterator[ToolCall]:
+def _tool_calls(blocks: list[dict[str, Any]], replay: MutableMapping[str, Any]) -> Iterator[ToolCall]:
     """Also keeps the blocks, since signed thinking must come back unchanged with the results."""
     for block in blocks:
         if block["type"] == "tool_use":
@@ -192,11 +199,12 @@ def _messages(prompt: Prompt) -> list[dict[str, Any]]:
     return messages
 
 
-def _blocks(message: Message, replay: dict[str, Any]) -> list[dict[str, Any]]:
+def _blocks(message: Message, replay: Mapping[str, Any]) -> list[dict[str, Any]]:
     blocks: list[dict[str, Any]] = []
     for part in message.parts:
         if isinstance(part, ToolCall) and part.id in replay:
-            return list(replay[part.id])
+            made = {call.id for call in message.parts if isinstance(call, ToolCall)}
+            return [block for block in replay[part.id] if block["type"] != "tool_use" or block["id"] in made]
         if isinstance(part, Text) and part.text.strip():
             blocks.append({"type": "text", "text": part.text})
         elif isinstance(part, Image):
@@ -223,7 +231,7 @@ def _tool_choice(options: Options) -> dict[str, Any]:
     return choice
 
 
-def _output_format(wanted: dict[str, Any]) -> dict[str, Any]:
+def _output_format(wanted: dict[str, Any], described: set[str]) -> dict[str, Any]:
     schema = wanted.get("json_schema", {}).get("schema")
     if not schema:
         raise InvalidRequestError(
@@ -231,4 +239,4 @@ def _output_format(wanted: dict[str, Any]) -> dict[str, Any]:
             code="unsupported_parameter",
             param="response_format",
         )
-    return {"type": "json_schema", "schema": schema}
+    return {"type": "json_schema", "schema": for_anthropic(schema, described)}

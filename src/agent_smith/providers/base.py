@@ -1,13 +1,14 @@
 """The seam between the agent and a model's server: one async generator of events."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from agent_smith.config.schema import ProviderConfig, Thinking
 from agent_smith.errors import InvalidRequestError
 from agent_smith.messages import Message, Reasoning, Source, Text, ToolCall, ToolSpec
+from agent_smith.text.tokens import message_tokens, tokens_in
 
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter"]
 UNSEEN_IMAGE = "(An image that you cannot see.)"
@@ -75,8 +76,12 @@ class Prompt:
     sources: tuple[Source, ...] = ()  # already written into the messages; `builtin/quote` reads them here
     tools_optional: bool = False  # they are ours, so a model that cannot take them answers without
     # What a provider must send back unchanged within one tool loop, by tool call id.
-    replay: dict[str, Any] = field(default_factory=dict)
+    replay: MutableMapping[str, Any] = field(default_factory=dict)
     slot: int = -1  # which of the built-in engine's caches reads it
+
+    @property
+    def estimated_tokens(self) -> int:
+        return tokens_in(self.system) + sum(map(message_tokens, self.messages))
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +154,13 @@ class Provider(ABC):
 
     async def load(self, model: Model) -> None:  # noqa: B027
         """Begins to load a model that is about to be asked, without waiting for it."""
+
+    async def wait_until_loaded(self, model: Model) -> None:  # noqa: B027
+        """For a server on which cancelling a request would also cancel the load that it began."""
+
+    def cache_rewinds(self, model: Model) -> bool:
+        """Whether a prompt that differs near its end is read from there, and not from its start."""
+        return True
 
     async def unload(self, name: str) -> None:  # noqa: B027
         pass

@@ -1,7 +1,7 @@
 """Every provider and its models; turns a model id, or none, into the model that will answer."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from agent_smith.config import Config, ProviderConfig
@@ -12,16 +12,16 @@ from agent_smith.providers.builtin.provider import BuiltinModels
 from agent_smith.providers.endpoint import setting
 from agent_smith.providers.listing import ModelListing
 from agent_smith.providers.ollama import Ollama
-from agent_smith.providers.openai import OpenAI
+from agent_smith.providers.openai_responses import openai_provider
 from agent_smith.providers.pulls import Pulls
 from agent_smith.providers.quote import QUOTE, Quote
 from agent_smith.providers.saved import SavedProviders
 from agent_smith.store import Database
 from agent_smith.store.settings import current_setting, write_setting
 
-_KINDS: Mapping[str, type[Ollama | OpenAI | Anthropic | BuiltinModels]] = {
+_KINDS: Mapping[str, Callable[[str, ProviderConfig], Provider]] = {
     "ollama": Ollama,
-    "openai": OpenAI,
+    "openai": openai_provider,
     "anthropic": Anthropic,
     "builtin": BuiltinModels,
 }

@@ -93,6 +93,9 @@ class Endpoint:
         message = f"{self._name} stopped before the answer was complete."
         return TransientError(ProviderError(message, code="incomplete_answer"))
 
+    def failed_midway(self, body: dict[str, Any]) -> SmithError | TransientError:
+        return self._failure(500, orjson.dumps(body), {})
+
     async def close(self) -> None:
         if self._session:
             await self._session.close()
@@ -205,6 +208,8 @@ def _read_error(body: bytes) -> tuple[str, str | None, str | None]:
         error = orjson.loads(body)
     except orjson.JSONDecodeError:
         return "", None, None
+    if error and isinstance(error, list):  # Gemini's
+        error = error[0]
     if isinstance(error, dict):
         error = error.get("error") or error
     if not isinstance(error, dict):

@@ -1,13 +1,15 @@
 """What the three wire formats share: retries, and an answer that either ends properly or raises."""
 
+import re
 from abc import abstractmethod
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import aclosing, contextmanager
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from itertools import count
 from typing import Any
 
 from agent_smith.config import ProviderConfig
+from agent_smith.errors import ContextOverflowError, InvalidRequestError, SmithError
 from agent_smith.messages import Text, ToolCall, ToolSpec
 from agent_smith.providers.base import Done, Model, ModelEvent, Notice, Prompt, Provider
 from agent_smith.providers.endpoint import Endpoint, TransientError, bearer, wait_to_retry
@@ -15,6 +17,7 @@ from agent_smith.providers.think_tags import ThinkTags
 
 # What reading JSON of an unexpected shape raises.
 _WRONG_SHAPE = (KeyError, IndexError, TypeError, AttributeError, ValueError)
+_ABOUT_TOOLS = re.compile(r"tool|function", re.IGNORECASE)
 
 
 class HttpProvider(Provider):
@@ -26,6 +29,7 @@ class HttpProvider(Provider):
         self.name = name
         self.config = config
         self.endpoint = Endpoint(name, config, headers)
+        self._refused_tools: set[tuple[str, ...]] = set()  # a model's name, and those of the tools
 
     async def models(self) -> list[Model]:
         with self._translated():
@@ -36,13 +40,23 @@ class HttpProvider(Provider):
             return await self._describe(name)
 
     async def chat(self, prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:
+        """A model that refuses our own tools, for whatever reason, is asked again without them."""
+        optional = bool(prompt.tools and prompt.tools_optional and prompt.messages[-1].role == "user")
+        offer = (prompt.model.name, *(tool.name for tool in prompt.tools))
+        without_tools = optional and offer in self._refused_tools
         for attempt in count():
             began, tags = False, ThinkTags()
             try:
-                async with aclosing(self._attempt(prompt)) as events:
+                async with aclosing(
+                    self._attempt(replace(prompt, tools=()) if without_tools else prompt)
+                ) as events:
                     async for event in events:
                         _check_shape(event)
-                        began = began or not isinstance(event, Notice)
+                        if not (began or isinstance(event, Notice)):
+                            began = True
+                            if without_tools:  # only an answer shows that they were the cause
+                                self._refused_tools.add(offer)
+                                yield Notice.no_tools(prompt.model.id)
                         if tags.watching and isinstance(event, Text | Done):
                             for part in tags.feed(event.text) if isinstance(event, Text) else tags.flush():
                                 yield part
@@ -50,6 +64,10 @@ class HttpProvider(Provider):
                                 continue
                         yield event
                 return
+            except InvalidRequestError as error:
+                if began or without_tools or not (optional and _blames_tools(error)):
+                    raise
+                without_tools = True
             except TransientError as failure:
                 if began:
                     raise failure.error from None
@@ -91,6 +109,11 @@ class HttpProvider(Provider):
             raise failure.error from None
         except _WRONG_SHAPE as error:
             raise self.endpoint.garbled() from error
+
+
+def _blames_tools(error: SmithError) -> bool:
+    said = f"{error.param} {str(error).partition(': ')[2]}"  # less the provider's name
+    return not isinstance(error, ContextOverflowError) and bool(_ABOUT_TOOLS.search(said))
 
 
 def _check_shape(event: ModelEvent) -> None:

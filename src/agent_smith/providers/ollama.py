@@ -3,16 +3,15 @@
 import asyncio
 import re
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import orjson
 
 from agent_smith.config import ProviderConfig
 from agent_smith.config.addresses import host_of, is_loopback
-from agent_smith.errors import InvalidRequestError, NotFoundError, ProviderError
+from agent_smith.errors import InvalidRequestError, NotFoundError, ProviderError, SmithError
 from agent_smith.messages import Image, Message, Reasoning, Text, ToolCall, ToolResult, new_call_id
 from agent_smith.providers.base import (
     DEFAULT_WINDOW,
@@ -24,17 +23,21 @@ from agent_smith.providers.base import (
     PullProgress,
     Usage,
 )
+from agent_smith.providers.forced_call import forcing_by_schema
 from agent_smith.providers.http import HttpProvider, function_tool
+from agent_smith.providers.ollama_traits import OllamaTraits
+from agent_smith.providers.schemas import inline_references
 
 _CLOUD_NAME = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
-_MAX_SCHEMA_VALUES, _MAX_SCHEMA_DEPTH = 20_000, 100
 
 
 class Ollama(HttpProvider):
     def __init__(self, name: str, config: ProviderConfig) -> None:
         super().__init__(name, config)
-        self.may_read_ahead = is_loopback(host_of(config.base_url))
-        self._shown: dict[tuple[str, str], dict[str, Any]] = {}  # by name and digest
+        self.may_read_ahead = is_loopback(host_of(config.base_url)) and config.keep_alive_seconds != 0
+        self._shown: dict[tuple[str, str], OllamaTraits] = {}  # by name and digest
+        self._traits: dict[str, OllamaTraits] = {}  # by name, as last seen
+        self._loading: tuple[str, asyncio.Task[None]] | None = None  # a model that nobody has asked yet
         # A model keeps the window of its first use: any other size would make Ollama reload it.
         self._in_use: dict[str, Model] = {}
 
@@ -82,13 +85,11 @@ class Ollama(HttpProvider):
         if not tag:  # an unlisted cloud model: asking about it would itself go to ollama.com
             return Model(f"{self.name}/{name}", self.name, name, True, self.config.context_length or 32_768)
         if key not in self._shown:
-            shown = await self.endpoint.json("/api/show", {"model": name})
-            self._shown[key] = {field: shown.get(field) for field in ("capabilities", "model_info")}
-        capabilities = self._shown[key]["capabilities"] or ["completion"]
+            self._shown[key] = OllamaTraits.of(await self.endpoint.json("/api/show", {"model": name}))
+        traits = self._traits[name] = self._shown[key]
+        capabilities, trained = traits.capabilities, traits.trained_window
         if "completion" not in capabilities:
             raise InvalidRequestError(f"{name} is not a chat model. Choose another.", param="model")
-        info = self._shown[key]["model_info"] or {}
-        trained = info.get(f"{info.get('general.architecture')}.context_length") or DEFAULT_WINDOW
         kept = self._in_use[name].window if name in self._in_use else loaded.get(name)
         return Model(
             id=f"{self.name}/{name}",
@@ -99,8 +100,51 @@ class Ollama(HttpProvider):
             tools="tools" in capabilities,
             vision="vision" in capabilities,
             thinking="thinking" in capabilities,
-            small=0 < (info.get("general.parameter_count") or 0) < 1e9,
+            small=0 < traits.parameters < 1e9,
         )
+
+    def cache_rewinds(self, model: Model) -> bool:
+        return self._traits_of(model).cache_rewinds
+
+    async def wait_until_loaded(self, model: Model) -> None:
+        """Ollama gives up a load when the request that began it leaves, so this one is not the caller's."""
+        with self._translated():
+            if model.name in await self._loaded():
+                return
+        self._stop_loading_but(model.name)
+        if self._loading is None or self._loading[1].done():
+            self._loading = model.name, asyncio.create_task(self._load(model))
+        await asyncio.wait([self._loading[1]])
+
+    def chat(self, prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:
+        self._stop_loading_but(prompt.model.name)
+        return forcing_by_schema(super().chat, prompt)
+
+    async def close(self) -> None:
+        self._stop_loading_but(None)
+        await super().close()
+
+    async def _load(self, model: Model) -> None:
+        with suppress(SmithError), self._translated():  # the real request will meet it, and report it
+            body = {**self._running_as(model), "messages": [], "stream": False}
+            await self.endpoint.json("/api/chat", body, slow=True)
+
+    def _stop_loading_but(self, name: str | None) -> None:
+        """Ollama loads one model at a time."""
+        if self._loading and self._loading[0] != name:
+            self._loading[1].cancel()
+            self._loading = None
+
+    def _running_as(self, model: Model) -> dict[str, Any]:
+        """A change of window reloads the model. So does one of `shift`, which other clients leave out."""
+        return {
+            "model": model.name,
+            "keep_alive": self.config.keep_alive,
+            "options": {"num_ctx": model.window},
+        }
+
+    def _traits_of(self, model: Model) -> OllamaTraits:
+        return self._traits.get(model.name) or OllamaTraits()
 
     async def _attempt(self, prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:
         done, calls = None, 0
@@ -128,33 +172,26 @@ class Ollama(HttpProvider):
 
     def _body(self, prompt: Prompt) -> dict[str, Any]:
         options = prompt.options
-        if prompt.tools and options.tool_choice not in (None, "auto", "none"):
-            raise InvalidRequestError(
-                "Ollama cannot force a tool call. Send `tool_choice` as auto or none, or use "
-                "`response_format` for structured output.",
-                code="unsupported_parameter",
-                param="tool_choice",
-            )
+        model, traits = prompt.model, self._traits_of(prompt.model)
         think = self.config.think if options.think is None else options.think
         system = [{"role": "system", "content": prompt.system}] if prompt.system else []
         body: dict[str, Any] = {
-            "model": prompt.model.name,
+            **self._running_as(model),
             "messages": [*system, *(wire for message in prompt.messages for wire in _wire(message))],
             "stream": self.config.stream,
-            "think": think if prompt.model.thinking else False,
-            "keep_alive": self.config.keep_alive,
+            "think": model.thinking and (think or traits.least_thinking),
             "truncate": False,
-            "shift": False,
-            "options": {"num_ctx": prompt.model.window, **options.sampling.given()},
         }
-        if options.max_tokens:
-            body["options"]["num_predict"] = options.max_tokens
+        body["options"] |= options.sampling.given()
+        # An answer that outgrew the window would silently push the start of the prompt out of it.
+        room = max(model.window - prompt.estimated_tokens, model.window // 8)
+        limits = [options.max_tokens or traits.max_output, None if model.remote else room]
+        if any(limits):
+            body["options"]["num_predict"] = min(filter(None, limits))
         if options.stop:
             body["options"]["stop"] = options.stop
         if prompt.tools and options.tool_choice != "none":
-            body["tools"] = [
-                function_tool(tool, _inline_references(tool.parameters)) for tool in prompt.tools
-            ]
+            body["tools"] = [function_tool(tool, inline_references(tool.parameters)) for tool in prompt.tools]
         if wanted := options.response_format:
             body["format"] = wanted.get("json_schema", {}).get("schema") or "json"
         return body
@@ -208,33 +245,3 @@ def _wire(message: Message) -> Iterator[dict[str, Any]]:
             function = {"name": part.name, "arguments": part.parsed_arguments}
             wire.setdefault("tool_calls", []).append({"id": part.id, "function": function})
     yield wire
-
-
-def _inline_references(schema: dict[str, Any]) -> dict[str, Any]:
-    """Ollama drops `$ref`. A definition that contains itself becomes a plain object there."""
-    definitions = schema.get("$defs") or schema.get("definitions") or {}
-    visited = count()
-
-    def inline(node: Any, inside: frozenset[str], depth: int) -> Any:
-        # Thirty definitions that each name the next one twice would make a billion values.
-        if next(visited) > _MAX_SCHEMA_VALUES or depth > _MAX_SCHEMA_DEPTH:
-            raise InvalidRequestError(
-                f"With each `$ref` written out, as Ollama needs, a tool's schema has over "
-                f"{_MAX_SCHEMA_VALUES:,} values or {_MAX_SCHEMA_DEPTH} levels. Simplify it.",
-                param="tools",
-            )
-        if isinstance(node, list):
-            return [inline(item, inside, depth + 1) for item in node]
-        if not isinstance(node, dict):
-            return node
-        rest = {key: inline(item, inside, depth + 1) for key, item in node.items() if item is not definitions}
-        if not isinstance(node.get("$ref"), str):
-            return rest
-        name = rest.pop("$ref").rpartition("/")[2]
-        known = (
-            isinstance(definitions, dict) and isinstance(definitions.get(name), dict) and name not in inside
-        )
-        target = inline(definitions[name], inside | {name}, depth + 1) if known else {"type": "object"}
-        return {**target, **rest}
-
-    return dict(inline(schema, frozenset(), 0))

@@ -1,7 +1,7 @@
 """OpenAI, and the servers that speak its Chat Completions format."""
 
 import re
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import aclosing
 from dataclasses import replace
 from time import monotonic
@@ -16,7 +16,7 @@ from agent_smith.errors import (
     ProviderError,
     SmithError,
 )
-from agent_smith.messages import Image, Message, Reasoning, Text, ToolCall, ToolResult, new_call_id
+from agent_smith.messages import Image, Message, Reasoning, Text, ToolCall, ToolResult
 from agent_smith.providers.base import (
     UNSEEN_IMAGE,
     Done,
@@ -27,9 +27,11 @@ from agent_smith.providers.base import (
     Prompt,
     Usage,
 )
+from agent_smith.providers.chat_calls import REASONING_FIELDS, StreamedCalls, sent_back
 from agent_smith.providers.endpoint import TransientError, setting
 from agent_smith.providers.http import HttpProvider, function_tool
 
+OFFICIAL_HOST = "api.openai.com"
 # For servers that do not say. Local ones commonly start with 4,096 and cut silently beyond it.
 LOCAL_WINDOW, HOSTED_WINDOW = 4096, 128_000
 _CHECK_EVERY = 600.0  # seconds
@@ -49,14 +51,16 @@ _NO_IMAGES = re.compile(
     r"support (image|multimodal)|image input is not supported|not a multimodal|image_url is only supported",
     re.IGNORECASE,
 )
-_HINTS = ("temperature", "top_p", "seed", "presence_penalty", "frequency_penalty", "reasoning_effort")
+_HINTS = ("temperature", "top_p", "seed", "presence_penalty", "frequency_penalty")
 _FINISH_REASONS: dict[str, FinishReason] = {"length": "length", "content_filter": "content_filter"}
 
 
 class OpenAI(HttpProvider):
+    _highest_effort = "high"
+
     def __init__(self, name: str, config: ProviderConfig) -> None:
         super().__init__(name, config)
-        self._official = host_of(config.base_url) == "api.openai.com"
+        self._official = host_of(config.base_url) == OFFICIAL_HOST
         self._listed: dict[str, Model] | None = None
         self._llama_cpp = self._lists_models = False
         self._checked_until = 0.0
@@ -117,17 +121,14 @@ class OpenAI(HttpProvider):
         known = self._rejects.get(model.name, set())
         rejects = set(known)
         while True:
-            body = self._body(prompt, rejects)
-            notices = [
-                Notice.ignored(h, model.id) for h in _HINTS if h in rejects and body.pop(h, None) is not None
-            ]
+            body, notices = self._body(prompt, rejects), self._left_out(prompt, rejects)
             if "tools" in rejects - known:
                 notices.append(Notice.no_tools(model.id))
             began = False
             try:
-                async with aclosing(self._read(body)) as events:
+                async with aclosing(self._read(body, prompt)) as events:
                     async for event in events:
-                        if not began and rejects:
+                        if not began and (rejects or notices):
                             # Only an answer shows that these parts were the cause of the refusal.
                             self._rejects[model.name] = rejects
                             for notice in notices:
@@ -137,27 +138,81 @@ class OpenAI(HttpProvider):
                 return
             except (InvalidRequestError, NotFoundError, TransientError) as failure:
                 error = failure.error if isinstance(failure, TransientError) else failure
-                rejected = None if began else _rejected_part(error, body)
+                rejected = None if began else self._rejected_part(error, body)
                 _refuse_if_needed(rejected, prompt, error)
+                if rejected == "reasoning with tools" and rejected in rejects:
+                    fix = f"Set providers.{self.name}.responses_api to true."
+                    raise InvalidRequestError(f"{error} {fix}", param="tools") from None
                 if rejected is None or rejected in rejects:
                     raise
                 rejects.add(rejected)
 
+    def _wanted_effort(self, prompt: Prompt) -> str | None:
+        if prompt.options.think is False:
+            return "none"
+        think = prompt.options.think or self.config.think
+        if isinstance(think, bool):
+            return "medium" if think else None
+        return self._highest_effort if think == "max" else think
+
+    def _effort(self, prompt: Prompt, rejects: set[str]) -> str | None:
+        """The nearest to what is wanted that the model takes."""
+        effort = "none" if prompt.tools and "reasoning with tools" in rejects else self._wanted_effort(prompt)
+        while f"effort {effort}" in rejects:
+            effort = "high" if effort == "xhigh" else None
+        return None if "reasoning_effort" in rejects else effort
+
+    def _left_out(self, prompt: Prompt, rejects: set[str]) -> list[Notice]:
+        model = prompt.model.id
+        notices = [Notice.ignored(name, model) for name in prompt.options.sampling.given() if name in rejects]
+        wanted, effort = self._wanted_effort(prompt), self._effort(prompt, rejects)
+        if wanted and effort is None:
+            notices.append(Notice.ignored("reasoning_effort", model))
+        elif wanted and effort != wanted:
+            how = " with tools" if effort == "none" else ""
+            message = f"`reasoning_effort` was sent as {effort}: {model} does not take {wanted}{how}."
+            notices.append(Notice("parameter_ignored", message))
+        return notices
+
+    def _rejected_part(self, error: SmithError, body: dict[str, Any]) -> str | None:
+        """The part of a refused request that can go, or be sent another way, with its meaning kept."""
+        said, effort = f"{error.param} {error}", body.get("reasoning_effort")
+        if "tools with reasoning_effort" in said:
+            return "reasoning with tools"
+        if "tools" in body and _NO_TOOLS.search(said):
+            return "tools"
+        if _NO_IMAGES.search(said):
+            return "images"
+        if not isinstance(error, InvalidRequestError) or isinstance(error, ContextOverflowError):
+            return None
+        if "max_completion_tokens" in said and "max_tokens" in body:
+            return "max_tokens"
+        if "thought_signature" in said:
+            return "unsigned calls"
+        if "reasoning_content" in said and re.search(r"passed back|missing", said, re.IGNORECASE):
+            return "absent reasoning"
+        if effort and re.search(
+            r"reasoning.effort|does not support thinking|think value", said, re.IGNORECASE
+        ):
+            return f"effort {effort}" if re.search(rf"\b{effort}\b", said) else "reasoning_effort"
+        if any(key in said and key in one for one in body.get("messages", ()) for key in REASONING_FIELDS):
+            return "returned reasoning"
+        return next((name for name in (*_HINTS, "stream_options") if name in body and name in said), None)
+
     def _body(self, prompt: Prompt, rejects: set[str]) -> dict[str, Any]:
         options = prompt.options
         system = [{"role": "system", "content": prompt.system}] if prompt.system else []
-        think = self.config.think if options.think is None else options.think
         limit = "max_completion_tokens" if self._official or "max_tokens" in rejects else "max_tokens"
-        messages = _without_old_images(prompt.messages) if "images" in rejects else prompt.messages
+        messages = messages_for(prompt, rejects)
         body: dict[str, Any] = {
             "model": prompt.model.name,
-            "messages": [*system, *(wire for message in messages for wire in _wire(message))],
+            "messages": [*system, *(wire for one in messages for wire in _wire(one, prompt.replay, rejects))],
             "stream": self.config.stream,
-            **options.sampling.given(),
+            **{name: value for name, value in options.sampling.given().items() if name not in rejects},
             limit: options.max_tokens,
             "stop": options.stop or None,
             "response_format": options.response_format,
-            "reasoning_effort": {True: "medium", False: None, "max": "high"}.get(think, think),
+            "reasoning_effort": self._effort(prompt, rejects),
         }
         if self._llama_cpp and options.response_format == {"type": "json_object"}:
             body["response_format"] = {
@@ -173,28 +228,20 @@ class OpenAI(HttpProvider):
                     tool["function"]["strict"] = True
             body["tool_choice"] = options.tool_choice
             body["parallel_tool_calls"] = options.parallel_tool_calls
-            if "reasoning_with_tools" in rejects:
-                body["reasoning_effort"] = "none"
         return {key: value for key, value in body.items() if value is not None}
 
-    async def _read(self, body: dict[str, Any]) -> AsyncGenerator[ModelEvent, None]:
-        calls: dict[object, list[str]] = {}
+    async def _read(self, body: dict[str, Any], prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:
+        streamed = StreamedCalls()
         finish, usage = None, None
         timings: dict[str, Any] = {}
-        async with aclosing(self._chunks(body)) as batches:
+        async with aclosing(self._chunks("/chat/completions", body)) as batches:
             async for chunks in batches:
                 choices = [chunk["choices"][0] for chunk in chunks if chunk.get("choices")]
                 deltas = [choice.get("delta") or choice.get("message") or {} for choice in choices]
-                thoughts = [
-                    delta.get("reasoning_content") or delta.get("reasoning") or "" for delta in deltas
-                ]
-                if reasoning := "".join(thoughts):
+                if reasoning := "".join([streamed.add(delta) for delta in deltas]):
                     yield Reasoning(reasoning)
                 if text := "".join([delta.get("content") or delta.get("refusal") or "" for delta in deltas]):
                     yield Text(text)
-                for delta in deltas:
-                    for fragment in delta.get("tool_calls") or ():
-                        _add_fragment(calls, fragment)
                 finish = finish or next(
                     filter(None, (choice.get("finish_reason") for choice in choices)), None
                 )
@@ -202,16 +249,17 @@ class OpenAI(HttpProvider):
                 timings = (chunks and chunks[-1].get("timings")) or timings  # llama.cpp's
         if finish in (None, "error"):
             raise self.endpoint.broke_off()
-        for call_id, name, arguments in calls.values():
-            yield ToolCall(call_id or new_call_id(), name, arguments or "{}")
+        calls = list(streamed.finish(prompt))
+        for call in calls:
+            yield call
         reason = _FINISH_REASONS.get(finish or "", "tool_calls" if calls else "stop")
         yield Done(reason, _usage(usage), timings.get("prompt_ms", 0) / 1000 or None)
 
-    async def _chunks(self, body: dict[str, Any]) -> AsyncGenerator[list[Any], None]:
+    async def _chunks(self, path: str, body: dict[str, Any]) -> AsyncGenerator[list[Any], None]:
         if not self.config.stream:
-            yield [await self.endpoint.json("/chat/completions", body, slow=True)]
+            yield [await self.endpoint.json(path, body, slow=True)]
             return
-        async with aclosing(self.endpoint.frames("/chat/completions", body, sse=True)) as batches:
+        async with aclosing(self.endpoint.frames(path, body, sse=True)) as batches:
             async for batch in batches:
                 yield batch
 
@@ -219,24 +267,6 @@ class OpenAI(HttpProvider):
         body = {"model": model, "input": texts, **({"dimensions": dimensions} if dimensions else {})}
         rows = (await self.endpoint.json("/embeddings", body, slow=True))["data"]
         return [row["embedding"] for row in sorted(rows, key=lambda row: row["index"])]
-
-
-def _rejected_part(error: SmithError, body: dict[str, Any]) -> str | None:
-    """The part of a refused request that can go, or be sent another way, with its meaning kept."""
-    said = f"{error.param} {error}"
-    if "tools with reasoning_effort" in said:
-        return "reasoning_with_tools"
-    if "tools" in body and _NO_TOOLS.search(said):
-        return "tools"
-    if _NO_IMAGES.search(said):
-        return "images"
-    if not isinstance(error, InvalidRequestError) or isinstance(error, ContextOverflowError):
-        return None
-    if "max_completion_tokens" in said and "max_tokens" in body:
-        return "max_tokens"
-    if "does not support thinking" in said:
-        return "reasoning_effort"
-    return next((name for name in (*_HINTS, "stream_options") if name in body and name in said), None)
 
 
 def _refuse_if_needed(rejected: str | None, prompt: Prompt, error: SmithError) -> None:
@@ -252,25 +282,17 @@ def _refuse_if_needed(rejected: str | None, prompt: Prompt, error: SmithError) -
     ) from None
 
 
-def _without_old_images(messages: tuple[Message, ...]) -> tuple[Message, ...]:
-    """Or one picture would make a server without vision refuse the rest of its conversation."""
+def messages_for(prompt: Prompt, rejects: set[str]) -> tuple[Message, ...]:
+    """One picture must not make a server without vision refuse the rest of its conversation."""
+    messages = prompt.messages
+    if "images" not in rejects:
+        return messages
     unseen = Text(f"\n\n{UNSEEN_IMAGE}")
     earlier = (
         Message(message.role, tuple(unseen if isinstance(part, Image) else part for part in message.parts))
         for message in messages[:-1]
     )
     return (*earlier, messages[-1])
-
-
-def _add_fragment(calls: dict[object, list[str]], fragment: dict[str, Any]) -> None:
-    key = fragment.get("index")
-    if key is None:  # then a name starts a call, and a bare fragment continues the last
-        key = len(calls) if (fragment.get("function") or {}).get("name") else len(calls) - 1
-    call = calls.setdefault(key, ["", "", ""])
-    function = fragment.get("function") or {}
-    call[0] = call[0] or fragment.get("id") or ""
-    call[1] = call[1] or function.get("name") or ""
-    call[2] += function.get("arguments") or ""
 
 
 def _usage(usage: dict[str, Any] | None) -> Usage | None:
@@ -280,7 +302,7 @@ def _usage(usage: dict[str, Any] | None) -> Usage | None:
     return Usage(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0, cached)
 
 
-def _wire(message: Message) -> Iterator[dict[str, Any]]:
+def _wire(message: Message, replay: Mapping[str, Any], rejects: set[str]) -> Iterator[dict[str, Any]]:
     if message.role == "tool":
         for part in message.parts:
             if isinstance(part, ToolResult):
@@ -288,11 +310,14 @@ def _wire(message: Message) -> Iterator[dict[str, Any]]:
         return
     wire: dict[str, Any] = {"role": message.role, "content": message.text}
     if images := [part for part in message.parts if isinstance(part, Image)]:
-        urls = (f"data:{image.media_type};base64,{image.data}" for image in images)
         wire["content"] = [
             {"type": "text", "text": message.text},
-            *({"type": "image_url", "image_url": {"url": url}} for url in urls),
+            *({"type": "image_url", "image_url": {"url": image.data_url}} for image in images),
         ]
     if calls := [part for part in message.parts if isinstance(part, ToolCall)]:
-        wire["tool_calls"] = [call.as_openai() for call in calls]
+        wire |= sent_back(calls, replay, rejects)
+    if (
+        message.role == "assistant" and "absent reasoning" in rejects
+    ):  # DeepSeek wants it of earlier turns too
+        wire.setdefault("reasoning_content", "")
     yield wire

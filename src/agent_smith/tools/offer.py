@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -10,11 +9,11 @@ from typing import Any
 import orjson
 
 from agent_smith.errors import SmithError
-from agent_smith.messages import ToolCall, ToolResult, new_call_id
+from agent_smith.messages import ToolCall, ToolResult
 from agent_smith.text.secrets import Keys
 from agent_smith.tools.base import MAX_OUTPUT, Tool, ToolContext, ToolError
+from agent_smith.tools.written_call import written_call
 
-_WRAPPED = re.compile(r"```(?:json)?(.*)```|<tool_call>(.*)</tool_call>", re.DOTALL)
 _GRACE_SECONDS = 2  # lets a tool that keeps its own time report what it has so far
 
 log = logging.getLogger(__name__)
@@ -52,22 +51,8 @@ class Offer:
         return self._result(call, failure, is_error=True)
 
     def recover(self, reply: str) -> ToolCall | None:
-        """The call that a model wrote as its whole reply, because its server did not parse it."""
-        wrapped = _WRAPPED.fullmatch(reply.strip())
-        try:
-            written = orjson.loads(wrapped[1] or wrapped[2] or "" if wrapped else reply)
-        except orjson.JSONDecodeError:
-            return None
-        match written:
-            case {"name": str(name), "arguments": given, **rest} | {
-                "name": str(name),
-                "parameters": given,
-                **rest,
-            }:
-                arguments = given if isinstance(given, str) else orjson.dumps(given).decode()
-                call = ToolCall(new_call_id(), name, arguments)
-                return call if rest.keys() <= {"type", "id"} and self._valid(call) else None
-        return None
+        call = written_call(reply)
+        return call if call and self._valid(call) else None
 
     def _parse(self, call: ToolCall) -> tuple[Tool[Any], Any]:
         tool = self._tools.get(call.name)

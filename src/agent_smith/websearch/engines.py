@@ -16,6 +16,8 @@ class BlockedError(SearchFailedError):
 
 
 def read_duckduckgo(status: int, body: bytes) -> list[EngineResult]:
+    if status == 303:  # how it says that there are no results
+        return []
     from selectolax.lexbor import LexborHTMLParser
 
     page = LexborHTMLParser(body.decode(errors="replace"))

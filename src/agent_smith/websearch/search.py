@@ -106,9 +106,9 @@ class WebSearch:
         )
         # A redirect would take the query to a host that the user did not choose.
         if self._searxng:
-            request = self._session.get(
-                self.url, params={"q": query, "format": "json"}, allow_redirects=False
-            )
+            # Left alone, it waits three seconds for its slowest engine.
+            params = {"q": query, "format": "json", "timeout_limit": f"{DEADLINE_SECONDS - 0.4:.1f}"}
+            request = self._session.get(self.url, params=params, allow_redirects=False)
         else:
             request = self._session.post(self.url, data={"q": query, "kl": "wt-wt"}, allow_redirects=False)
         async with request as response:

@@ -45,10 +45,6 @@ class LlamaServer(OpenAI):
     def _body(self, prompt: Prompt, rejects: set[str]) -> dict[str, Any]:
         body = super()._body(prompt, rejects)
         body.setdefault("reasoning_effort", "none")  # templates think unless told not to
-        if isinstance(forced := body.get("tool_choice"), dict):  # llama.cpp would take it for "auto"
-            name = forced.get("function", {}).get("name")
-            body["tools"] = [tool for tool in body["tools"] if tool["function"]["name"] == name]
-            body["tool_choice"] = "required"
         return {**body, "id_slot": prompt.slot}
 
 

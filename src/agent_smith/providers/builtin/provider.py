@@ -12,6 +12,7 @@ from agent_smith.providers.builtin.installed import InstalledModel, installed_mo
 from agent_smith.providers.builtin.pull_worker import pull_in_child
 from agent_smith.providers.builtin.recommended import RECOMMENDED
 from agent_smith.providers.builtin.templates import takes_tools, thinks
+from agent_smith.providers.forced_call import forcing_by_schema
 from agent_smith.providers.quote import QUOTE
 
 
@@ -34,7 +35,7 @@ class BuiltinModels(Provider):
 
     async def chat(self, prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:
         engine = await self._engine(prompt.model)
-        async with aclosing(engine.chat(prompt)) as events:
+        async with aclosing(forcing_by_schema(engine.chat, prompt)) as events:
             async for event in events:
                 yield event
 
