@@ -103,3 +103,26 @@ def test_a_yes_typed_ahead_approves_nothing(terminal, ollama, tmp_path):
         terminal.send(reply)
     terminal.expect("TheEnd")
     assert [file.name for file in tmp_path.glob("*.txt")] == ["seen.txt"]
+
+
+def test_a_file_is_attached_with_tab_and_a_conversation_is_reopened(terminal, ollama, tmp_path):
+    (tmp_path / "door code.txt").write_text("The door code is 4711.")
+    ollama.script("It is **4711**.", "Welcome.")
+    terminal.expect("›")
+    terminal.send("/attach doo\t")
+    terminal.expect("code.txt")
+    terminal.send("\r")
+    terminal.expect("Attached to your next message: door code.txt")
+    enter(terminal, "What is the code?")
+    terminal.expect("It is")
+    assert "4711" in ollama.last_question
+    enter(terminal, "/new")
+    terminal.expect("Started")
+    enter(terminal, "/chats")
+    terminal.expect(r"1  [-\d]+ [:\d]+  What is the code")
+    enter(terminal, "/open 1")
+    terminal.expect("Continuing")
+    terminal.expect("It is")
+    enter(terminal, "Thanks")
+    terminal.expect("Welcome")
+    assert [str(message).count("door code is") for message in ollama.chats[-1]["messages"]] == [0, 1, 0, 0]

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ COMMANDS = {
     "docs": ("docs", "add, list, share, remove, search and export documents"),
     "models": ("models", "pull, list and remove the built-in chat models"),
     "memory": ("memory", "add, list, edit and forget memories"),
+    "chats": ("chats", "list and search the saved conversations"),
     "import": ("import_chats", "import conversations from ChatGPT, Claude or Open WebUI"),
     "export": ("export_chats", "export conversations"),
     "mcp": ("mcp", "serve document search and memory to editors, over MCP"),
@@ -49,6 +51,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         parser.error(f"{'--source' if args.source else '--share'} goes with --ingest")
     if args.serve and (args.collection or args.resume is not None):
         parser.error("--collection and --continue do not go with --serve; each request chooses its own")
+    if (args.serve or args.ingest) and (args.attach or args.system is not None or args.json):
+        parser.error("--attach, --system and --json do not go with --serve or --ingest")
+    if args.json and args.stream:
+        parser.error("--json prints each answer whole, so it does not go with --stream")
+    if args.json and args.prompt is None and sys.stdin.isatty():
+        parser.error("--json goes with --prompt, or with questions from a pipe")
     if args.addr and not args.serve:
         parser.error("--addr goes with --serve")
     return args
@@ -113,6 +121,16 @@ def _main_parser() -> argparse.ArgumentParser:
     mode("--ingest", action="store_true", help="bring --collection in line with --source, and exit")
     add = parser.add_argument
     add("--stream", action="store_true", help="print the answer as it comes")
+    add("--json", action="store_true", help="print the answer and its sources as JSON")
+    add(
+        "-a",
+        "--attach",
+        action="append",
+        type=Path,
+        metavar="FILE",
+        help="attach a document or an image; may be repeated",
+    )
+    add("--system", metavar="TEXT", help="instructions for the model, added to agent-smith's own")
     add(
         "--continue",
         dest="resume",

@@ -3,12 +3,13 @@
 import argparse
 import asyncio
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter, WordCompleter
+from prompt_toolkit.document import Document
 from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from rich.console import Console
@@ -32,6 +33,17 @@ _TYPING_PAUSE = 0.4
 _RECALLED_CONVERSATIONS = 10
 
 
+class CommandCompleter(Completer):
+    def __init__(self, commands: Completer) -> None:
+        self._commands = commands
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
+        command, space, path = document.text_before_cursor.partition(" ")
+        if command == "/attach" and space:
+            return PathCompleter(expanduser=True).get_completions(Document(path), complete_event)
+        return self._commands.get_completions(document, complete_event)
+
+
 class Terminal:
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -43,7 +55,7 @@ class Terminal:
             [("ansigreen bold", "› ")],
             history=InMemoryHistory(_earlier_questions(session)),
             key_bindings=keys,
-            completer=WordCompleter(self._completions, sentence=True),
+            completer=CommandCompleter(WordCompleter(self._completions, sentence=True)),
             complete_while_typing=False,
             reserve_space_for_menu=0,
         )
@@ -68,6 +80,8 @@ class Terminal:
                 reply = await self._session.command(line)
                 if isinstance(reply, str):
                     self._show(reply)
+                    if line.startswith("/open "):
+                        self._show_latest_exchange()
                     await self._session.prepare("")
                 elif line:
                     await self._answer(reply or [Text(line)])
@@ -85,12 +99,16 @@ class Terminal:
             self._show(f"{error} /model lists the others.", "red")
         if session.resumed:
             self._show(f"Continuing “{session.resumed.title}”", "dim")
-            for message in session.resumed.branch()[-2:]:
-                text = printable(message.text)
-                self._console.print(
-                    "", Rendered(text) if message.role == "assistant" else f"› {text}", sep="\n"
-                )
+            self._show_latest_exchange()
+        if session.attached:
+            self._show(session.attached_note(), "dim")
         await session.prepare("")
+
+    def _show_latest_exchange(self) -> None:
+        resumed = self._session.resumed
+        for message in resumed.branch()[-2:] if resumed else ():
+            text = printable(message.text)
+            self._console.print("", Rendered(text) if message.role == "assistant" else f"› {text}", sep="\n")
 
     async def _answer(self, parts: list[UserPart] | Retry) -> None:
         markdown, waiting, thinking = StreamedMarkdown(self._console), self._console.status(""), False

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from agent_smith.agent.events import StepProgress
 from agent_smith.app import App
 from agent_smith.cli import report
+from agent_smith.cli.answer_json import answer_line, command_line, error_line
 from agent_smith.cli.output import printable, tell
 from agent_smith.cli.session import Session
 from agent_smith.conversations.events import Ended
@@ -43,12 +44,14 @@ async def answer_lines(app: App, args: argparse.Namespace) -> int:
                 break
             reply = await session.command(line)
             if isinstance(reply, str):
-                _say(reply + "\n")
+                _say(command_line(reply) if args.json else reply + "\n")
             elif line:
-                ending = await _answer(session, reply or [Text(line)], stream=True)
+                ending = await _answer(session, reply or [Text(line)], stream=not args.json)
                 status = status or ending
         except SmithError as error:
             tell(f"agent-smith: {error}")
+            if args.json:
+                _say(error_line(error))
             status = 1
     return status
 
@@ -65,6 +68,9 @@ async def _answer(session: Session, parts: Sequence[UserPart] | Retry, *, stream
         elif isinstance(event, Ended):
             message = event.message
             failure = message.answer.error if message.answer else None
+            if session.as_json and not failure:
+                _say(answer_line(message))
+                return CUT_SHORT if report.cut_short(message) else 0
             if message.text and (stream or not failure):
                 _say(("" if stream else message.text) + ("" if message.text.endswith("\n") else "\n"))
             if failure:

@@ -5,21 +5,28 @@ import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from typing import cast
 
 from agent_smith.agent.events import Receipt
 from agent_smith.app import App
 from agent_smith.cli import report
+from agent_smith.cli.attaching import read_file, typed_path
+from agent_smith.cli.commands import chats
+from agent_smith.cli.output import tell
 from agent_smith.conversations.events import LiveEvent
 from agent_smith.conversations.records import Conversation, ConversationSettings, Retry, UserPart
 from agent_smith.errors import InvalidRequestError, NotFoundError
 from agent_smith.memory.commands import is_command
-from agent_smith.messages import Text
+from agent_smith.messages import Attachment, Image, Text
 from agent_smith.websearch.choice import WebChoice
 
 HELP = {
     "/model [NAME]": "list the models, or switch to one",
     "/new": "start a new conversation",
+    "/chats [WORDS]": "list the latest conversations, or those that hold these words",
+    "/open N": "go on with one of those, by its number or its id",
+    "/attach FILE": "attach a document or an image to your next message; /detach takes them off",
     "/search [QUERY]": "search the web once, and answer the last question again",
     "/web on|off": "search the web in this conversation, or not. For every one: /web always|ask|never",
     "/more": "answer the last question again, with more evidence",
@@ -42,14 +49,23 @@ class Session:
         self.app = app
         self.profile: str = args.profile
         self._temporary = temporary
+        self.as_json: bool = args.json
         self.resumed: Conversation | None = None
+        self.id: str | None = None
+        self.last_id: int | None = None
+        self.offered: str | None = None  # the search that the last answer did without
+        self.settings = ConversationSettings()
+        self.attached: list[Attachment | Image] = []  # for the next message
+        self._listed: list[str] = []  # the ids that /chats last showed
         if args.resume is not None:
             store = app.conversations
-            self.resumed = store.get(self.profile, args.resume) if args.resume else store.latest(self.profile)
-        self.id = self.resumed.id if self.resumed else None
-        self.last_id = self.resumed.leaf_id if self.resumed else None
-        self.offered: str | None = None  # the search that the last answer did without
-        self.settings = self.resumed.settings if self.resumed else ConversationSettings()
+            self._resume(store.get(self.profile, args.resume) if args.resume else store.latest(self.profile))
+        for path in args.attach or ():
+            tell(*self._attach(path))
+        if args.system is not None:
+            self.settings = replace(
+                self.settings, system_prompt=args.system.encode(errors="replace").decode()
+            )
         if args.model or args.provider:
             self.settings = replace(self.settings, model=None)  # the flags have set the default
         if args.collection:
@@ -67,7 +83,8 @@ class Session:
         if isinstance(parts, Retry):
             exchange = await live.regenerate(self.profile, self.id, self.last_id or 0, retry=parts)
         else:
-            exchange = await live.send(self.profile, self.id, self.last_id, parts)
+            exchange = await live.send(self.profile, self.id, self.last_id, [*self.attached, *parts])
+            self.attached = []
         self.last_id = exchange.answer.id
         async for event in live.follow(self.profile, self.id, self.last_id):
             if event.type == "started" and event.model.is_language_model:
@@ -85,7 +102,7 @@ class Session:
             self.app.live.decide(self.profile, self.id, self.last_id, tool_call_id, allow)
 
     async def prepare(self, draft: str) -> None:
-        parts = [Text(draft)] if draft else []
+        parts = [*self.attached, Text(draft)] if draft else []
         await self.app.live.prepare(self.profile, self.id, self.last_id, parts, self.settings)
 
     async def command(self, line: str) -> str | Retry | None:
@@ -96,7 +113,18 @@ class Session:
                 return "\n".join(f"{usage:<17}{meaning}" for usage, meaning in HELP.items())
             case "/new":
                 self.id = self.last_id = self.offered = None
+                self.attached = []
                 return "Started a new conversation."
+            case "/chats":
+                return await asyncio.to_thread(self._list_chats, argument)
+            case "/open" if argument:
+                return await asyncio.to_thread(self._open, argument)
+            case "/attach" if argument:
+                warnings = await asyncio.to_thread(self._attach, typed_path(argument))
+                return "\n".join([*warnings, self.attached_note()])
+            case "/detach":
+                self.attached = []
+                return "Nothing is attached."
             case "/model" | "/models":
                 return await self._switch_model(argument) if argument else await self._list_models()
             case "/web" | "/search" if argument not in ("off", "never") and not self.app.config.web_allowed:
@@ -128,6 +156,34 @@ class Session:
             usage = next((usage for usage in HELP if usage.split()[0] == name), None)
             raise InvalidRequestError(f"Write it as {usage}." if usage else f"There is no {name}. Try /help.")
         return None
+
+    def attached_note(self) -> str:
+        names = (part.name if isinstance(part, Attachment) else "an image" for part in self.attached)
+        return f"Attached to your next message: {', '.join(names)}."
+
+    def _attach(self, path: Path) -> list[str]:
+        part, warnings = read_file(self.app.library.reader, path)
+        self.attached.append(part)
+        return warnings
+
+    def _resume(self, conversation: Conversation) -> None:
+        self.resumed, self.id, self.last_id = conversation, conversation.id, conversation.leaf_id
+        self.settings, self.offered = conversation.settings, None
+
+    def _list_chats(self, words: str) -> str:
+        found = chats.find(self.app.conversations, self.profile, words)
+        self._listed = [summary.id for summary in found]
+        lines = [f"{number:4}  {chats.described(summary)}" for number, summary in enumerate(found, start=1)]
+        return "\n".join([*lines, "Go on with one: /open N."]) if found else "No conversation was found."
+
+    def _open(self, which: str) -> str:
+        numbered = {str(number): one for number, one in enumerate(self._listed, start=1)}
+        if len(which) < 4 and which not in numbered:
+            raise NotFoundError("Give a number from the list that /chats shows, or an id.")
+        conversation = self.app.conversations.get(self.profile, numbered.get(which, which))
+        self._resume(conversation)
+        model = conversation.settings.model
+        return f"Continuing “{conversation.title}”" + (f" with {model}" if model else "")
 
     def _last_receipt(self) -> Receipt:
         """The reply to a memory command is no answer: nothing went into it."""
