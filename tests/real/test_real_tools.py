@@ -91,14 +91,17 @@ def test_it_calls_a_clients_tool_and_uses_the_result(serve, config, provider):
     assert "17" in server.ask(messages, **asked)["choices"][0]["message"]["content"]
 
 
-def test_the_engine_can_be_made_to_call_one_tool(serve, config):
+@pytest.mark.parametrize("provider", ["builtin", "ollama"])
+def test_it_can_be_made_to_call_a_tool(serve, config, provider):
     tools = [
         {"type": "function", "function": {**WEATHER, "name": name}} for name in ("get_weather", "get_wind")
     ]
     forced = {"type": "function", "function": {"name": "get_wind"}}
-    asked = {"model": f"builtin/{NAME}", "tools": tools, "tool_choice": forced, "max_tokens": 100}
-    reply = serve(config).ask("What is the weather in Oslo?", **asked)["choices"][0]["message"]
-    assert {call["function"]["name"] for call in reply["tool_calls"]} == {"get_wind"}
+    server = serve(config)
+    for choice, name in ((forced, "get_wind"), ("required", "get_weather")):
+        asked = {"model": f"{provider}/{NAME}", "tools": tools, "tool_choice": choice}
+        (call,) = server.ask("What is the weather in Oslo?", **asked)["choices"][0]["message"]["tool_calls"]
+        assert call["function"] == {"name": name, "arguments": '{"city":"Oslo"}'}
 
 
 @everywhere
