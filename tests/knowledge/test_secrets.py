@@ -79,7 +79,11 @@ def test_a_file_leaves_when_it_becomes_a_secret_and_returns_when_it_no_longer_is
     assert (client.files(), client.sources("bank")) == ({}, [])
     write({"list.csv": "name,town\nBank,York\n"})
     eventually(lambda: client.sources("york"))
-    assert client.http.get("/api/collections/notes/skipped").json() == {"skipped": [], "total": 0}
+    assert client.http.get("/api/collections/notes/skipped").json() == {
+        "skipped": [],
+        "total": 0,
+        "by_reason": {},
+    }
 
 
 def test_uploads_are_checked_too_and_a_long_document_loses_only_its_passwords(knowledge):
@@ -93,3 +97,32 @@ def test_uploads_are_checked_too_and_a_long_document_loses_only_its_passwords(kn
     text = client.http.get("/api/collections/notes/text?source=office.md").json()["text"]
     assert "Printer 2" in text and "hunter" not in text
     assert client.sources("Tr0ub4dor") == []
+
+
+@pytest.mark.parametrize(("name", "content"), [("logins.csv", LOGINS), (".env", "BANK=Tr0ub4dor")])
+def test_the_user_can_include_a_secret_and_leave_it_out_again(cli, write, name, content):
+    def is_found():
+        return "Tr0ub4dor" in cli("docs", "search", "bank").stdout
+
+    assert "docs include notes FILE" in cli("docs", "add", write({name: content, "a.md": PROSE})).stderr
+    assert cli("docs", "include", "notes", name).returncode == 0
+    cli("docs", "add", write({name: content + "\n"}))
+    assert is_found()
+    assert f"passwords or keys): {name}" in cli("docs", "exclude", "notes", name).stderr
+    assert not is_found()
+    assert "no file 'a.md' as a secret" in cli("docs", "include", "notes", "a.md").stderr
+
+
+def test_including_an_upload_does_not_include_its_replacement(knowledge):
+    client = knowledge()
+    client.upload({"logins.csv": LOGINS})
+    client.settled()
+    for included in (True, False, True):
+        client.http.post(
+            "/api/collections/notes/secrets", json={"source": "logins.csv", "included": included}
+        )
+        client.settled()
+        assert bool(client.sources("Tr0ub4dor")) == included
+    client.upload({"logins.csv": LOGINS.replace("Tr0ub4dor", "Hunt3rxyz")}, replace=True)
+    client.settled()
+    assert client.sources("Hunt3rxyz") == []

@@ -161,5 +161,7 @@ def test_a_page_that_is_all_script_is_no_success(refusal):
 
 
 def test_which_files_of_a_folder_are_tried():
-    assert all(map(is_supported, ["a.PDF", "docs/Makefile", "README", "a.tsx", "a.mdx", "a.xls"]))
-    assert not any(map(is_supported, ["a.png", "a.zip", "id_rsa", "server.key", ".env", "~$open.docx"]))
+    assert all(
+        map(is_supported, ["a.PDF", "docs/Makefile", "README", "a.tsx", "a.mdx", "a.xls", "a.zip", "notes"])
+    )
+    assert not any(map(is_supported, ["a.mp3", "a.exe", "server.key", "~$open.docx"]))

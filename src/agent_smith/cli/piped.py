@@ -1,8 +1,10 @@
 """The terminal for scripts: only answers go to standard output, and failure is a non-zero status."""
 
 import argparse
+import asyncio
 import sys
 from collections.abc import Sequence
+from io import BytesIO
 
 from agent_smith.agent.events import StepProgress
 from agent_smith.app import App
@@ -14,6 +16,8 @@ from agent_smith.conversations.events import Ended
 from agent_smith.conversations.records import Retry, UserPart
 from agent_smith.errors import InvalidRequestError, SmithError, TooLargeError
 from agent_smith.messages import Attachment, Text, ToolResult
+from agent_smith.readers.attached import read_attached
+from agent_smith.readers.by_content import suffix_for
 from agent_smith.readers.text import decode
 
 MAX_INPUT = 32 << 20
@@ -28,7 +32,7 @@ async def answer_once(app: App, args: argparse.Namespace) -> int:
         if len(piped) > MAX_INPUT:
             raise TooLargeError(f"Piped input is limited to {MAX_INPUT >> 20} MB. Use --ingest for more.")
         if piped.strip():
-            parts.insert(0, Attachment("piped input", _decoded(piped)))
+            parts.insert(0, await asyncio.to_thread(_attachment, app, piped))
     if not parts:
         raise InvalidRequestError("--prompt is empty. Give it a question.")
     return await _answer(Session(app, args, temporary=True), parts, stream=args.stream)
@@ -78,6 +82,19 @@ async def _answer(session: Session, parts: Sequence[UserPart] | Retry, *, stream
             tell(*report.grounds(message), *report.warnings(message))
             status = CUT_SHORT if report.cut_short(message) else 0
     return status
+
+
+def _attachment(app: App, data: bytes) -> Attachment:
+    """Text stays as it was written, even if it is HTML: the question may be about its markup."""
+    if suffix_for(data[:8192]) in (None, ".html"):
+        return Attachment("piped input", _decoded(data))
+    try:
+        attachment, warnings = read_attached(app.library.reader, BytesIO(data), "piped input")
+    except SmithError as error:
+        raise InvalidRequestError(f"The piped input cannot be read. {error}") from None
+    if warnings:
+        tell(*warnings)
+    return attachment
 
 
 def _decoded(data: bytes) -> str:

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, tuple_, update
 
 from agent_smith.agent.events import Receipt
 from agent_smith.conversations import merge, receipts, rows, search
+from agent_smith.conversations.attached_pdfs import AttachedPdfs
 from agent_smith.conversations.records import (
     AnswerDetails,
     Conversation,
@@ -37,6 +38,7 @@ class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._scratch = Scratch()
+        self.attached_pdfs = AttachedPdfs(self._home)
 
     def create(
         self, profile: str, settings: ConversationSettings | None = None, *, temporary: bool = False

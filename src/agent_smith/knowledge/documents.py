@@ -14,9 +14,12 @@ from agent_smith.knowledge.labels import free_label
 from agent_smith.knowledge.records import ExtractedText, FileStatus, Place
 from agent_smith.readers import Document
 from agent_smith.store.database import Database
-from agent_smith.store.tables.knowledge import documents, embeddings, folders, passages
+from agent_smith.store.tables.knowledge import documents, embeddings, folders, mails, passages
 
 UPLOAD, IMPORT, SHIPPED = "upload", "import", "shipped"  # origins; any other is a folder's id
+HOLDS_SECRETS = "It holds passwords or keys, so it was left out."
+PASSWORDS_BLANKED = "A table's passwords were left out."
+NOT_CUT = "?"  # in the place of the digest of what a reply quotes
 
 _PATIENCE = 5  # seconds for which a long read, such as a backup, may make a purge hold up every writer
 _SUMMARY = [column for column in documents.c if column.name not in ("text", "page_starts")]
@@ -25,6 +28,7 @@ _BY_ID = _PASSAGES.where(passages.c.id.in_(bindparam("ids", expanding=True)))
 _INSERT = insert(documents).returning(documents.c.id)
 _UPDATE = update(documents).where(documents.c.id == bindparam("key"))
 _CLEAR = delete(passages).where(passages.c.document_id == bindparam("key"))
+_CLEAR_MAIL = delete(mails).where(mails.c.document_id == bindparam("key"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,11 @@ class NewDocument:
     passages: Sequence[Passage] = ()
     error: str | None = None
     reader_version: int = 0
+    container_id: int | None = None
+
+
+def lost_secrets(row: Row[Any]) -> bool:
+    return bool(row.error == HOLDS_SECRETS or PASSWORDS_BLANKED in row.warnings)
 
 
 def passage_key(document_id: int, digest: str) -> str:
@@ -62,6 +71,25 @@ class Documents:
         with self._database.read() as connection:
             return connection.execute(query).all()
 
+    def outermost(self, collection: CollectionRow) -> Sequence[Row[Any]]:
+        """As `summaries`, without the files inside others."""
+        query = select(*_SUMMARY).filter_by(collection_id=collection.id, container_id=None)
+        with self._database.read() as connection:
+            return connection.execute(query.order_by(documents.c.source)).all()
+
+    def summary(self, document_id: int) -> Row[Any] | None:
+        with self._database.read() as connection:
+            return connection.execute(select(*_SUMMARY).filter_by(id=document_id)).first()
+
+    def members(self, container_id: int) -> Sequence[Row[Any]]:
+        query = select(*documents.c["id", "name", "digest", "reader_version", "included", "error"])
+        with self._database.read() as connection:
+            return connection.execute(query.filter_by(container_id=container_id)).all()
+
+    def change(self, ids: Collection[int], **values: object) -> None:
+        with self._database.write() as connection:
+            connection.execute(update(documents).where(documents.c.id.in_(ids)).values(values))
+
     def statuses(self, collection: CollectionRow) -> list[FileStatus]:
         return [
             FileStatus(
@@ -77,7 +105,9 @@ class Documents:
                 row.passage_count,
                 row.error,
                 tuple(row.warnings),
-                removable=row.origin in (UPLOAD, IMPORT),
+                removable=row.origin in (UPLOAD, IMPORT) and not row.container_id,
+                secret="included" if row.included else "left_out" if lost_secrets(row) else None,
+                url=row.url,
             )
             for row in self.summaries(collection)
         ]
@@ -95,16 +125,24 @@ class Documents:
             rows = connection.execute(select(column.collection_id, *counts).group_by(column.collection_id))
             return {row[0]: tuple(row[1:]) for row in rows}
 
-    def save(self, collection: CollectionRow, files: Sequence[NewDocument]) -> None:
+    def save(self, collection: CollectionRow, files: Sequence[NewDocument]) -> list[int]:
+        """Returns their ids, but for those whose folder or container was just removed."""
         with self._database.write() as connection:
             next_ids(connection, collection.id, 0)  # refuses a collection that was deleted
             paths = {str(row.id): Path(row.path) for row in connection.execute(select(folders))}
+            wanted = {new.container_id for new in files}
+            containers = set(connection.scalars(select(documents.c.id).where(documents.c.id.in_(wanted))))
             kept = {
                 _row_for(connection, collection, new, paths.get(new.origin)): new
                 for new in files
-                if new.origin in (IMPORT, SHIPPED) or new.origin in paths  # or its folder was just removed
+                if (
+                    new.container_id in containers
+                    if new.container_id
+                    else new.origin in (IMPORT, SHIPPED) or new.origin in paths
+                )
             }
             write_contents(connection, collection, kept)
+        return list(kept)
 
     def touch(self, signatures: dict[int, str]) -> None:
         """Notes that these files were written to, but are the same."""
@@ -178,7 +216,7 @@ class Documents:
         return ExtractedText(label, row.text, tuple(row.page_starts), Place(*place) if place else None)
 
 
-_NAMESAKES = select(documents.c.origin, documents.c.id).filter_by(
+_NAMESAKES = select(documents.c.origin, documents.c.id, documents.c.container_id).filter_by(
     collection_id=bindparam("collection"), name=bindparam("name")
 )
 
@@ -186,23 +224,24 @@ _NAMESAKES = select(documents.c.origin, documents.c.id).filter_by(
 def _row_for(connection: Connection, collection: CollectionRow, new: NewDocument, folder: Path | None) -> int:
     """That of its earlier version, or a new one. Once a folder's file is read, its imported copy goes."""
     namesakes = connection.execute(_NAMESAKES, {"collection": collection.id, "name": new.name})
-    by_origin: dict[str, int] = {row.origin: row.id for row in namesakes}
+    by_origin: dict[str, int] = {
+        row.origin: row.id for row in namesakes if row.container_id == new.container_id
+    }
     if folder and IMPORT in by_origin and not new.error:
         connection.execute(delete(documents).filter_by(id=by_origin[IMPORT]))
     if new.origin in by_origin:
         return by_origin[new.origin]
     source = free_label(connection, collection.id, new.name, folder)
     values = {"collection_id": collection.id, "origin": new.origin, "name": new.name, "source": source}
-    return int(connection.execute(_INSERT, values).scalar_one())
+    return int(connection.execute(_INSERT, {**values, "container_id": new.container_id}).scalar_one())
 
 
 def write_contents(
     connection: Connection, collection: CollectionRow, files: Mapping[int, NewDocument]
 ) -> None:
     """Puts each file's text and passages in the place of those that its row had."""
-    first = next_ids(connection, collection.id, sum(len(new.passages) for new in files.values()))
-    rows: list[dict[str, Any]] = []
     for key, new in files.items():
+        document = new.document
         values = {
             "key": key,
             "digest": new.digest,
@@ -210,15 +249,29 @@ def write_contents(
             "waiting": None,
             "reader_version": new.reader_version,
             "error": new.error,
-            "warnings": new.document.warnings,
-            "first_passage": first + len(rows),
-            "passage_count": len(new.passages),
-            "page_starts": new.document.page_starts,
-            "text": new.document.text,
+            "warnings": document.warnings,
+            "page_starts": document.page_starts,
+            "text": document.text,
         }
-        connection.execute(_CLEAR, {"key": key})
         connection.execute(_UPDATE, values)
-        for passage in new.passages:
+        connection.execute(_CLEAR_MAIL, {"key": key})
+        if document.message_id or document.replies_to:
+            thread = {"message_id": document.message_id, "replies_to": document.replies_to}
+            connection.execute(insert(mails), {"document_id": key, "quoted_digest": NOT_CUT, **thread})
+    write_passages(connection, collection, {key: new.passages for key, new in files.items()})
+
+
+def write_passages(
+    connection: Connection, collection: CollectionRow, by_document: Mapping[int, Sequence[Passage]]
+) -> None:
+    first = next_ids(connection, collection.id, sum(map(len, by_document.values())))
+    rows: list[dict[str, Any]] = []
+    for key, found in by_document.items():
+        connection.execute(_CLEAR, {"key": key})
+        connection.execute(
+            _UPDATE, {"key": key, "first_passage": first + len(rows), "passage_count": len(found)}
+        )
+        for passage in found:
             fields = {name: getattr(passage, name) for name in (*Passage.__slots__, "digest")}
             rows.append({"id": first + len(rows), "document_id": key, **fields})
     if rows:

@@ -22,6 +22,7 @@ from agent_smith.knowledge.intake.refresh import refresh
 from agent_smith.knowledge.intake.sync import Syncer, is_available
 from agent_smith.knowledge.intake.uploads import Uploads
 from agent_smith.knowledge.lookup import DocumentLookup
+from agent_smith.knowledge.originals import page_of
 from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, Folder, SkippedFile
 from agent_smith.knowledge.search.results import Results
 from agent_smith.knowledge.skipped import SkippedFiles
@@ -31,6 +32,7 @@ from agent_smith.providers.embedders.base import Embedder
 from agent_smith.providers.embedders.loader import EmbedderLoader
 from agent_smith.question.reading import Question, read_question
 from agent_smith.readers import Reader
+from agent_smith.readers.document import PagePicture
 from agent_smith.store.database import Database
 
 if TYPE_CHECKING:
@@ -59,6 +61,7 @@ class Library:
         self.reader = Reader()
         self.embedder_loader = EmbedderLoader(config)
         self._syncer = Syncer(
+            database,
             self._store,
             self._documents,
             self._skipped,
@@ -135,6 +138,11 @@ class Library:
         self, name: str, source: str, passage: str | None = None, profile: str | None = None
     ) -> ExtractedText:
         return self._documents.text(self._named(name, profile), source, passage)
+
+    def page(
+        self, name: str, source: str, page: int, passage: str, profile: str | None = None
+    ) -> PagePicture:
+        return page_of(self._syncer, self._named(name, profile), source, page, passage)
 
     def every_passage(self, name: str, embedder_id: str) -> Iterator[Row[Any]]:
         return self._documents.every_passage(self._named(name), embedder_id)

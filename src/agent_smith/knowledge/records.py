@@ -6,7 +6,7 @@ from typing import Literal
 from agent_smith.errors import ConflictError
 from agent_smith.messages import Progress
 
-SkipReason = Literal["secret", "unsupported", "link", "ignored", "hidden", "generated"]
+SkipReason = Literal["secret", "unsupported", "picture", "link", "ignored", "hidden", "generated"]
 
 
 class StoppedError(ConflictError):
@@ -52,7 +52,9 @@ class FileStatus:
     chunks: int
     error: str | None
     warnings: tuple[str, ...]
-    removable: bool  # a file in a synced folder would only come back
+    removable: bool  # a file in a synced folder or an archive would only come back
+    secret: Literal["left_out", "included"] | None  # for one that looks as if it holds passwords or keys
+    url: str | None  # where it was fetched from
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,7 @@ class SkippedFile:
     name: str  # its path in the folder; that of a subfolder ends with a slash
     reason: SkipReason
     folder: str
+    folder_id: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,7 +37,7 @@ class SkippedFiles:
     def in_collection(self, collection: CollectionRow) -> list[SkippedFile]:
         """Secrets come first."""
         query = (
-            select(skipped_files.c.name, skipped_files.c.reason, folders.c.path)
+            select(skipped_files.c.name, skipped_files.c.reason, folders.c.path, folders.c.id)
             .join_from(skipped_files, folders)
             .where(folders.c.collection_id == collection.id)
             .order_by(skipped_files.c.reason != "secret", skipped_files.c.reason.desc(), skipped_files.c.name)

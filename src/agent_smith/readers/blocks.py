@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from agent_smith.readers.limits import check_cells
 
@@ -19,6 +20,15 @@ def join(blocks: Iterable[str]) -> str:
 def heading(level: int, text: str) -> str:
     title = one_line(text)
     return f"{'#' * min(level, 6)} {title}" if title else ""
+
+
+def demoted(text: str) -> str:
+    """For a document inside another: each heading one level lower."""
+    from agent_smith.text.markdown import blocks
+
+    starts = [block.start for block in blocks(text) if block.kind == "heading" and block.level < 6]
+    cuts = [0, *(start for start in starts if text[start] == "#"), len(text)]
+    return "#".join(text[start:end] for start, end in pairwise(cuts))
 
 
 def paragraph(text: str) -> str:

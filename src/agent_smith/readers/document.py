@@ -1,9 +1,11 @@
 """What a parser is given, and what it gives back."""
 
+import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from agent_smith.errors import SmithError
 
@@ -19,11 +21,30 @@ class UnreadableError(SmithError):
 class File:
     path: Path
     name: str  # tells the format; an upload's path does not
+    scratch: Path  # a folder, not made yet, that is deleted once the file and its members are read
     made_progress: Callable[[], None] = lambda: None  # restarts the time limit
 
     @property
     def suffix(self) -> str:
         return PurePath(self.name).suffix.lower()
+
+    def new_path(self, suffix: str = "") -> Path:
+        self.scratch.mkdir(mode=0o700, exist_ok=True)
+        return self.scratch / f"{secrets.token_hex(8)}{suffix}"
+
+    def member(self, name: str, content: bytes) -> "Member":
+        path = self.new_path()
+        path.write_bytes(content)
+        return Member(name, len(content), str(path))
+
+
+class Member(NamedTuple):
+    """A file inside another: unpacked to `path`, or else lying in the other from `start`."""
+
+    name: str
+    size: int
+    path: str = ""
+    start: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +52,28 @@ class Document:
     text: str  # markdown
     page_starts: tuple[int, ...] = ()  # where each page or slide begins in `text`
     warnings: tuple[str, ...] = ()  # what was not read
+    members: tuple[Member, ...] = ()
+    message_id: str = ""  # of a mail
+    replies_to: str = ""
 
     @classmethod
     def of_pages(cls, pages: Iterable[str], warnings: Iterable[str] = ()) -> "Document":
         texts = [f"{page}\n\n" if page else "" for page in pages]
         starts = tuple(accumulate(map(len, texts), initial=0))[:-1]
         return cls("".join(texts), starts, tuple(warnings))
+
+
+@dataclass(frozen=True, slots=True)
+class PagePicture:
+    page: int
+    pages: int
+    picture: str  # a data: address
+    highlights: list[list[float]]  # left, top, width and height, as shares of the picture's
+
+
+def name_some(names: Sequence[str], most: int = 20) -> str:
+    rest = f", and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
 
 
 def name_pages(noun: str, numbers: Sequence[int]) -> str:

@@ -1,12 +1,15 @@
 """Which parser reads which file."""
 
+import re
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import PurePath
 
+from agent_smith.readers import extras
 from agent_smith.readers.document import Document, File, UnreadableError
 from agent_smith.readers.languages import language_of
-from agent_smith.readers.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES
+from agent_smith.readers.limits import MAX_FILE_BYTES, MAX_MAILBOX_BYTES, MAX_TEXT_BYTES, MAX_UNPACKED_BYTES
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +18,7 @@ class Format:
     module: str  # imported on first use; it has `read(File) -> Document`
     max_bytes: int = MAX_TEXT_BYTES
     version: int = 1  # raise it when the parser's output changes: files that it read are then read again
+    holds_files: bool = False
 
     def parse(self, file: File) -> Document:
         document: Document = import_module(f"{__package__}.{self.module}").read(file)
@@ -22,6 +26,9 @@ class Format:
 
 
 _TEXT = Format("text", "text")
+_PICTURE = Format("picture", "picture", max_bytes=MAX_FILE_BYTES)
+_OLD_OFFICE = Format("Office 97-2003", "old_office", max_bytes=MAX_FILE_BYTES)
+_BY_CONTENT = Format("document", "by_content", max_bytes=MAX_MAILBOX_BYTES, holds_files=True)
 _SUFFIXES = {
     ".txt .text .log .adoc .asciidoc .org .srt .vtt": _TEXT,
     ".md .markdown .mdown .mdx .qmd .rmd": Format("markdown", "markdown"),
@@ -34,49 +41,83 @@ _SUFFIXES = {
     ".pptx .pptm .ppsx": Format("PowerPoint", "pptx", max_bytes=MAX_FILE_BYTES),
     ".xlsx .xlsm .xlsb .xls .ods": Format("spreadsheet", "workbook", max_bytes=MAX_FILE_BYTES),
     ".epub": Format("EPUB", "epub", max_bytes=MAX_FILE_BYTES),
+    ".odt .ott .odp .otp": Format("OpenDocument", "open_document", max_bytes=MAX_FILE_BYTES),
+    ".rtf": Format("RTF", "rtf", max_bytes=MAX_FILE_BYTES),
+    ".doc .ppt .pps": _OLD_OFFICE,
+    ".mhtml .mht": Format("MHTML", "mail", max_bytes=MAX_FILE_BYTES),
+    ".ics .ical": Format("calendar", "calendar_file"),
+    ".vcf .vcard": Format("vCard", "contacts"),
+    ".eml": Format("mail", "mail", max_bytes=MAX_FILE_BYTES, holds_files=True),
+    ".msg": Format("Outlook mail", "outlook", max_bytes=MAX_FILE_BYTES, holds_files=True),
+    ".mbox .mbx": Format("mailbox", "mailbox", max_bytes=MAX_MAILBOX_BYTES, holds_files=True),
+    ".zip": Format("zip", "archive", max_bytes=MAX_UNPACKED_BYTES, holds_files=True),
+    ".png .jpg .jpeg .tif .tiff .webp .bmp": _PICTURE,
 }
 _FORMATS = {suffix: kind for suffixes, kind in _SUFFIXES.items() for suffix in suffixes.split()}
-_BARE_TEXT_NAMES = {"readme", "license", "licence", "copying", "changelog", "notice", "authors", "todo"}
+_SHARED_VERSION = 1  # raise it when what all parsers share changes, such as decoding
+_EXTENSION = re.compile(r"\.(?!\d+$)\w{1,10}")  # not the end of "Minutes 3.4" or "Dr. Lee"
+_GENERATED = re.compile(
+    r"node_modules|__pycache__|site-packages|package-lock\.json|pnpm-lock\.yaml|.*\.min\.(js|css)"
+)
 
 # Documents that people expect to be read: what each is, and what to save it as.
 _CONVERT_FIRST = {
-    ".doc": ("Word 97-2003", ".docx"),
-    ".ppt": ("PowerPoint 97-2003", ".pptx"),
-    ".pps": ("PowerPoint 97-2003", ".pptx"),
-    ".rtf": ("Rich Text Format", ".docx"),
-    ".odt": ("OpenDocument text", ".docx"),
-    ".odp": ("OpenDocument presentation", ".pptx"),
-    ".pages": ("Apple Pages", ".docx"),
+    ".pages": ("Apple Pages", ".docx or PDF"),
     ".numbers": ("Apple Numbers", ".xlsx"),
+    ".pst": ("Outlook data", ".mbox, or its mails as .msg"),
 }
 
 
-def is_supported(name: str) -> bool:
-    """Whether a file found in a folder should be tried.
+def is_generated(name: str) -> bool:
+    return bool(_GENERATED.fullmatch(name))
 
-    True for a .doc too: its refusal names the remedy, where skipping it would hide the gap.
+
+def is_picture(name: str) -> bool:
+    return _format_named(name) is _PICTURE
+
+
+def has_extension(name: str) -> bool:
+    return bool(_EXTENSION.fullmatch(PurePath(name).suffix))
+
+
+def is_supported(name: str) -> bool:
+    """Whether a file found in a folder or an archive should be tried.
+
+    True for a .pages too: its refusal names the remedy, where skipping it would hide the gap.
     """
     path = PurePath(name.lower())
     if path.name.startswith("~$"):  # Office's lock file beside an open document
         return False
-    return (
-        path.suffix in _FORMATS
-        or path.suffix in _CONVERT_FIRST
-        or path.name in _BARE_TEXT_NAMES
-        or language_of(name) is not None
-    )
+    kind = _format_named(name)
+    if kind is _PICTURE:
+        return extras.has_ocr()
+    return kind is not _BY_CONTENT or path.suffix in _CONVERT_FIRST or not has_extension(name)
 
 
 def reader_version(name: str) -> int:
-    return _FORMATS.get(PurePath(name).suffix.lower(), _TEXT).version
+    """It rises with the parser's own, and when OCR or LibreOffice is installed for it."""
+    return _version(_format_named(name))
+
+
+@cache
+def _version(kind: Format) -> int:
+    if kind.holds_files:
+        return sum(one.version if one.holds_files else _version(one) for one in _SUFFIXES.values())
+    if kind is _OLD_OFFICE:
+        converted = _FORMATS[".docx"].version + _FORMATS[".pptx"].version
+        return _SHARED_VERSION + kind.version + converted + bool(extras.libreoffice())
+    return _SHARED_VERSION + kind.version + (kind.module in ("pdf", "picture") and extras.has_ocr())
 
 
 def format_of(file: File) -> Format:
-    """A file of an unknown kind is tried as text."""
     if file.suffix in _CONVERT_FIRST:
         label, target = _CONVERT_FIRST[file.suffix]
         raise UnreadableError(
-            f"{label} files ({file.suffix}) cannot be read. Save it as {target} or PDF, and add that.",
+            f"{label} files ({file.suffix}) cannot be read. Save it as {target}, and add that.",
             code="unsupported_format",
         )
-    return _FORMATS.get(file.suffix, _TEXT)
+    return _format_named(file.name)
+
+
+def _format_named(name: str) -> Format:
+    return _FORMATS.get(PurePath(name).suffix.lower()) or (_TEXT if language_of(name) else _BY_CONTENT)

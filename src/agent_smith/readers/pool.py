@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from agent_smith.readers.document import Document, File, UnreadableError
+from agent_smith.readers.document import Document, File, Member, UnreadableError
 
 MAX_WORKERS = 3  # so that an attachment need not wait behind a long scan
 IDLE_SECONDS = 20.0
@@ -27,11 +27,12 @@ class _Worker:
             stderr=subprocess.DEVNULL,
         )
 
-    def ask(self, file: File) -> dict[str, Any]:
+    def ask(self, file: File, page_request: dict[str, Any] | None) -> dict[str, Any]:
         assert self.process.stdin and self.process.stdout
         started = time.monotonic()
         with suppress(OSError):  # a dead child shows as a missing reply
-            self.process.stdin.write(json.dumps([str(file.path.absolute()), file.name]).encode() + b"\n")
+            request = [str(file.path.absolute()), file.name, str(file.scratch), page_request]
+            self.process.stdin.write(json.dumps(request).encode() + b"\n")
             self.process.stdin.flush()
         line = self.process.stdout.readline()
         if line.endswith(b"\n"):
@@ -61,10 +62,17 @@ class WorkerPool:
         self._closed = False
 
     def parse(self, file: File) -> Document:
+        reply = self.ask(file)
+        reply["members"] = tuple(Member(*member) for member in reply["members"])
+        reply |= {key: tuple(reply[key]) for key in ("page_starts", "warnings")}
+        return Document(**reply)
+
+    def ask(self, file: File, page_request: dict[str, Any] | None = None) -> dict[str, Any]:
+        """The file's document, or the picture of one of its pages."""
         with self._slots:
             worker = self._take()
             try:
-                reply = worker.ask(file)
+                reply = worker.ask(file, page_request)
             except BaseException:
                 worker.stop()  # its late reply would answer the next request
                 raise
@@ -73,7 +81,7 @@ class WorkerPool:
         if "error" in reply:
             self._refuse_if_closed()
             raise UnreadableError(reply["error"], code=reply["code"])
-        return Document(reply["text"], tuple(reply["page_starts"]), tuple(reply["warnings"]))
+        return reply
 
     def close(self) -> None:
         with self._lock:

@@ -12,11 +12,16 @@ from agent_smith.readers.text import decode
 
 _NOT_CONTENT = (
     "script, style, template, noscript, svg, canvas, iframe, select, nav, dialog, rt, rp, annotation-xml, "
-    "[role=navigation], [role=search], [role=banner], [aria-hidden=true], pre button, [role=menu], "
-    "input[aria-haspopup] + label + div, "
+    "[role=navigation], [role=search], [role=banner], pre button, [role=menu], [role=dialog], "
+    "input[aria-haspopup] + label + div"
+)
+_HIDDEN = (
+    "[aria-hidden=true], "
     "[hidden]:not([hidden=until-found], [role=tabpanel]), "
     "[style*='display:none' i]:not([role=tabpanel]), [style*='display: none' i]:not([role=tabpanel])"
 )
+_TOGGLE = "button, [aria-expanded], [role=button], [onclick]"
+_TARGETS = ("aria-controls", "data-target", "data-bs-target")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
     *("address", "article", "aside", "blockquote", "caption", "center", "dd", "details", "div", "dl", "dt"),
@@ -56,10 +61,32 @@ def to_markdown(html: str, *, titled: bool = True) -> str:
     for node in reversed(page.body.css(_NOT_CONTENT)):
         if node.tag != "body":
             node.decompose()
+    controls = page.body.css(", ".join(f"[{name}]" for name in _TARGETS))
+    opened = {
+        key.lstrip("#")
+        for one in controls
+        for name in _TARGETS
+        for key in (one.attributes.get(name) or "").split()
+    }
+    for node in reversed(list({node.mem_id: node for node in page.body.css(_HIDDEN)}.values())):
+        if node.tag != "body" and node.id not in opened and not _is_collapsed(node):
+            node.decompose()
     mains = page.body.css("main, [role=main]")
     content = mains[0] if len(mains) == 1 and mains[0].text(strip=True) else page.body
     title = page.css_first("title") if titled and not content.css_first("h1") else None
     return blocks.join([blocks.heading(1, title.text()) if title else "", *_blocks(content, 0)])
+
+
+def _is_collapsed(node: LexborNode) -> bool:
+    """Hidden until a click on what stands before it, as an answer is under its question."""
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    if node.tag not in _BLOCKS or before is None or before.css_matches("[aria-haspopup]"):
+        return False
+    label = before.text(strip=True)
+    is_toggle = before.tag in (*_HEADINGS, "dt") or label.endswith(("?", "？")) or before.css_matches(_TOGGLE)
+    return 0 < len(label) < 300 and is_toggle
 
 
 class _Break(str):

@@ -25,9 +25,13 @@ def _limit_resources() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (limits.MAX_PARSER_MEMORY,) * 2)
 
 
-def _parse(file: File) -> dict[str, Any]:
+def _parse(file: File, page_request: dict[str, Any] | None) -> dict[str, Any]:
     kind = format_of(file)
     try:
+        if page_request:
+            from agent_smith.readers.pdf.page_picture import draw
+
+            return asdict(draw(file, **page_request))
         document = kind.parse(file)
         limits.check_size(len(document.text), limits.MAX_TEXT_BYTES, "The file's text")
         return asdict(document)
@@ -57,9 +61,9 @@ def main(stall_seconds: float) -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     for request in sys.stdin.buffer:
-        path, name = json.loads(request)
+        path, name, scratch, page_request = json.loads(request)
         restart_watchdog()
-        reply = _parse(File(Path(path), name, restart_watchdog))
+        reply = _parse(File(Path(path), name, Path(scratch), restart_watchdog), page_request)
         faulthandler.cancel_dump_traceback_later()
         replies.write(json.dumps(reply, ensure_ascii=False).encode(errors="replace") + b"\n")
         replies.flush()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MAX_REDIRECTS = 5
 USER_AGENT = "agent-smith-http-tool"  # our own server refuses it, or a model could approve its own calls
-_CONVERTED = {**BINARY_DOCUMENTS, "text/html": ".html", "application/xhtml+xml": ".html"}
+CONVERTED = {**BINARY_DOCUMENTS, "text/html": ".html", "application/xhtml+xml": ".html"}
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 _PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # older Pythons call most of it global
@@ -86,21 +86,23 @@ class Http(BuiltinTool[HttpArguments]):
         return None if is_loopback(host := host_of(arguments.url)) else host
 
     async def run(self, arguments: HttpArguments, context: ToolContext) -> str:
-        request = arguments
+        url, reply = await self.fetch(arguments, MAX_BYTES)
+        text = await asyncio.to_thread(text_of, reply.data, self._reader, CONVERTED.get(reply.media_type))
+        result = f"HTTP {reply.status} from {url}\n\n{text}".rstrip()
+        if reply.status >= 400:
+            raise ToolError(result)
+        return result
+
+    async def fetch(self, request: HttpArguments, max_bytes: int) -> tuple[str, _Reply]:
+        """The address that the redirects end at, and its reply."""
         for _ in range(MAX_REDIRECTS + 1):
-            reply = await self._send(request)
+            reply = await self._send(request, max_bytes)
             if reply.location is None:
-                text = await asyncio.to_thread(
-                    text_of, reply.data, self._reader, _CONVERTED.get(reply.media_type)
-                )
-                result = f"HTTP {reply.status} from {request.url}\n\n{text}".rstrip()
-                if reply.status >= 400:
-                    raise ToolError(result)
-                return result
+                return request.url, reply
             request = _redirected(request, reply.status, reply.location)
         raise ToolError(f"Gave up after {MAX_REDIRECTS} redirects.")
 
-    async def _send(self, request: HttpArguments) -> _Reply:
+    async def _send(self, request: HttpArguments, max_bytes: int) -> _Reply:
         """A session for each hop, so that neither a cookie nor a listed host's exemption carries over."""
         import aiohttp
         from yarl import URL
@@ -120,7 +122,7 @@ class Http(BuiltinTool[HttpArguments]):
                 ) as response,
             ):
                 location = response.headers.get("Location") if response.status // 100 == 3 else None
-                data = await _body(response) if location is None else b""
+                data = await _body(response, max_bytes) if location is None else b""
                 return _Reply(response.status, location, response.content_type, data)
         except aiohttp.ClientError as error:
             cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
@@ -143,14 +145,14 @@ def _headers(request: HttpArguments) -> dict[str, str]:
     return headers
 
 
-async def _body(response: "aiohttp.ClientResponse") -> bytes:
-    too_large = ToolError(f"The reply is larger than {MAX_BYTES // 2**20} MB, the most that can be read.")
-    if (response.content_length or 0) > MAX_BYTES:
+async def _body(response: "aiohttp.ClientResponse", max_bytes: int) -> bytes:
+    too_large = ToolError(f"The reply is larger than {max_bytes // 2**20} MB, the most that can be read.")
+    if (response.content_length or 0) > max_bytes:
         raise too_large
     data = bytearray()
     async for piece in response.content.iter_any():
         data += piece
-        if len(data) > MAX_BYTES:
+        if len(data) > max_bytes:
             raise too_large
     return bytes(data)
 

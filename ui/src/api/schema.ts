@@ -361,6 +361,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/collections/{name}/addresses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add Web Address
+         * @description Fetches a page or a file once, and keeps it like an upload. It is read after this returns.
+         */
+        post: operations["add_web_address_api_collections__name__addresses_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/collections/{name}/secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Include Secret
+         * @description Has a file read that was left out as a secret, or has it left out again.
+         */
+        post: operations["include_secret_api_collections__name__secrets_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/collections/{name}/folders/{folder_id}": {
         parameters: {
             query?: never;
@@ -699,6 +739,60 @@ export interface paths {
         get: operations["list_providers_v1_providers_get"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/collections/{name}/page": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Page Of Document */
+        post: operations["page_of_document_api_collections__name__page_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/conversations/{conversation_id}/messages/{message_id}/parts/{part}/upload": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Keep Attached Pdf
+         * @description Keeps the PDF that an attachment of a sent message was read from.
+         */
+        post: operations["keep_attached_pdf_api_conversations__conversation_id__messages__message_id__parts__part__upload_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/conversations/{conversation_id}/messages/{message_id}/parts/{part}/page": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Page Of Attachment */
+        post: operations["page_of_attachment_api_conversations__conversation_id__messages__message_id__parts__part__page_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1081,6 +1175,14 @@ export interface components {
         };
         /** Body_import_export_file_api_conversations_import_post */
         Body_import_export_file_api_conversations_import_post: {
+            /**
+             * File
+             * Format: binary
+             */
+            file: string;
+        };
+        /** Body_keep_attached_pdf_api_conversations__conversation_id__messages__message_id__parts__part__upload_post */
+        Body_keep_attached_pdf_api_conversations__conversation_id__messages__message_id__parts__part__upload_post: {
             /**
              * File
              * Format: binary
@@ -1556,6 +1658,10 @@ export interface components {
             warnings: string[];
             /** Removable */
             removable: boolean;
+            /** Secret */
+            secret: ("left_out" | "included") | null;
+            /** Url */
+            url: string | null;
         };
         /** Folder */
         Folder: {
@@ -1908,6 +2014,11 @@ export interface components {
             /** Name */
             name?: string | null;
         };
+        /** NewAddress */
+        NewAddress: {
+            /** Url */
+            url: string;
+        };
         /** NewCollection */
         NewCollection: {
             /** Name */
@@ -1951,6 +2062,17 @@ export interface components {
              * @enum {string}
              */
             type: "notice";
+        };
+        /** PagePicture */
+        PagePicture: {
+            /** Page */
+            page: number;
+            /** Pages */
+            pages: number;
+            /** Picture */
+            picture: string;
+            /** Highlights */
+            highlights: number[][];
         };
         /** Place */
         Place: {
@@ -2394,6 +2516,21 @@ export interface components {
             score: number;
             chunk: components["schemas"]["Chunk"];
         };
+        /** SecretChoice */
+        SecretChoice: {
+            /**
+             * Source
+             * @description A file's label, or the name of a skipped file.
+             */
+            source: string;
+            /**
+             * Folder Id
+             * @description That of the skipped file.
+             */
+            folder_id?: number | null;
+            /** Included */
+            included: boolean;
+        };
         /** SentFile */
         SentFile: {
             /** Filename */
@@ -2416,9 +2553,11 @@ export interface components {
              * Reason
              * @enum {string}
              */
-            reason: "secret" | "unsupported" | "link" | "ignored" | "hidden" | "generated";
+            reason: "secret" | "unsupported" | "picture" | "link" | "ignored" | "hidden" | "generated";
             /** Folder */
             folder: string;
+            /** Folder Id */
+            folder_id: number;
         };
         /** SkippedList */
         SkippedList: {
@@ -2426,6 +2565,10 @@ export interface components {
             skipped: components["schemas"]["SkippedFile"][];
             /** Total */
             total: number;
+            /** By Reason */
+            by_reason: {
+                [key: string]: number;
+            };
         };
         /**
          * Source
@@ -2710,6 +2853,17 @@ export interface components {
             input?: unknown;
             /** Context */
             ctx?: Record<string, never>;
+        };
+        /** WantedPage */
+        WantedPage: {
+            /** Page */
+            page: number;
+            /**
+             * Passage
+             * @description The text to highlight.
+             * @default
+             */
+            passage: string;
         };
         /** WebSettings */
         WebSettings: {
@@ -3600,6 +3754,80 @@ export interface operations {
             };
         };
     };
+    add_web_address_api_collections__name__addresses_post: {
+        parameters: {
+            query?: {
+                profile_id?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAddress"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Collection"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    include_secret_api_collections__name__secrets_post: {
+        parameters: {
+            query?: {
+                profile_id?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SecretChoice"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Collection"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     remove_folder_api_collections__name__folders__folder_id__delete: {
         parameters: {
             query?: {
@@ -4186,6 +4414,120 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProviderList"];
+                };
+            };
+        };
+    };
+    page_of_document_api_collections__name__page_post: {
+        parameters: {
+            query: {
+                source: string;
+                profile_id?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WantedPage"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PagePicture"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    keep_attached_pdf_api_conversations__conversation_id__messages__message_id__parts__part__upload_post: {
+        parameters: {
+            query?: {
+                profile_id?: string;
+            };
+            header?: never;
+            path: {
+                conversation_id: string;
+                message_id: number;
+                part: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["Body_keep_attached_pdf_api_conversations__conversation_id__messages__message_id__parts__part__upload_post"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    page_of_attachment_api_conversations__conversation_id__messages__message_id__parts__part__page_post: {
+        parameters: {
+            query?: {
+                profile_id?: string;
+            };
+            header?: never;
+            path: {
+                conversation_id: string;
+                message_id: number;
+                part: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WantedPage"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PagePicture"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
                 };
             };
         };

@@ -1,6 +1,7 @@
-import type { Schemas } from "../api/client";
+import { api, dataOf, type Schemas } from "../api/client";
 import { Dialog } from "../components/Dialog";
 import { DocumentDialog } from "../knowledge/DocumentDialog";
+import { isPdf, OriginalPage } from "../knowledge/OriginalPage";
 import { PassageInContext } from "../knowledge/PassageInContext";
 import { safeUrl } from "../lib/format";
 import { href } from "../lib/route";
@@ -15,18 +16,45 @@ function placeIn(file: string, passage: string) {
   return found && { text: file, start: file.indexOf(found), end: file.indexOf(found) + found.length };
 }
 
-/** The latest attached file of that name in which the passage can be found. */
-function attachmentWith({ source, text }: Schemas["Source"]) {
-  const parts = useSession.getState().messages.flatMap((message) => message.parts);
-  return parts
-    .map((part) => part.type === "attachment" && part.name === source && placeIn(part.text, text))
-    .findLast(Boolean);
+/** The latest attached file of that name, or the latest in which the passage can be found. */
+function attachmentOf({ source, text }: Schemas["Source"]) {
+  const namesakes = useSession
+    .getState()
+    .messages.flatMap(({ id, parts }) =>
+      parts.flatMap((file, part) =>
+        file.type === "attachment" && file.name === source
+          ? { file, path: { message_id: id, part }, place: placeIn(file.text, text) }
+          : [],
+      ),
+    );
+  return namesakes.findLast(({ place }) => place) ?? namesakes.at(-1);
+}
+
+type Attached = NonNullable<ReturnType<typeof attachmentOf>>;
+
+function AttachedPassage({ file, path, place, source }: Attached & { source: Schemas["Source"] }) {
+  const conversation_id = useSession((session) => session.id);
+  const text = place ? <PassageInContext {...place} /> : <Markdown text={source.text} />;
+  const page = source.page ?? (place && file.page_starts.findLastIndex((start) => start <= place.start) + 1);
+  if (!page || !conversation_id || !isPdf(file.name)) return text;
+  const params = { path: { conversation_id, ...path } };
+  const route = "/api/conversations/{conversation_id}/messages/{message_id}/parts/{part}/page";
+  return (
+    <OriginalPage
+      file={[params]}
+      cited={page}
+      passage={source.text}
+      load={(body) => dataOf(api.POST(route, { params, body }))}
+    >
+      {text}
+    </OriginalPage>
+  );
 }
 
 export function SourceDialog({ source, onClose }: { source: Schemas["Source"]; onClose: () => void }) {
   const { kind, collection, heading, text } = source;
-  const attached = kind === "docs" && attachmentWith(source);
-  if (kind === "docs" && collection && !attached) {
+  const attached = kind === "docs" && !collection && attachmentOf(source);
+  if (kind === "docs" && collection) {
     return (
       <DocumentDialog collection={collection} source={source.source} passage={source} onClose={onClose} />
     );
@@ -40,7 +68,7 @@ export function SourceDialog({ source, onClose }: { source: Schemas["Source"]; o
       onClose={onClose}
     >
       {attached ? (
-        <PassageInContext {...attached} />
+        <AttachedPassage {...attached} source={source} />
       ) : kind === "docs" ? (
         <Markdown text={text} />
       ) : (

@@ -5,6 +5,7 @@ import { api, dataOf, type Schemas, upload } from "../api/client";
 import { count, messageOf } from "../lib/format";
 import { usePreferences } from "../lib/preferences";
 import { toast } from "../lib/toast";
+import { asPart, type DraftFile } from "./attachedPdfs";
 import { IMAGE_TYPES, readImage } from "./images";
 import type { FilePart, UserPart } from "./tree";
 
@@ -107,7 +108,7 @@ export function restoreDraft(key: string | null, text: string, files: FilePart[]
 }
 
 export const partsOf = (text: string, files: FilePart[]): UserPart[] =>
-  text.trim() ? [...files, { type: "text", text: text.trimEnd() }] : files;
+  text.trim() ? [...files.map(asPart), { type: "text", text: text.trimEnd() }] : files.map(asPart);
 
 const addFile = (file: FilePart) => setFiles([...useDraft.getState().files, file]);
 
@@ -119,10 +120,10 @@ export function attachLongPaste(text: string) {
   return true;
 }
 
-async function readDocument(file: File): Promise<FilePart> {
+async function readDocument(file: File): Promise<DraftFile> {
   const { name, warnings, ...read } = await dataOf(api.POST("/api/attachments/upload", upload(file)));
   for (const warning of warnings) toast(`${name}: ${warning}`, { failed: true });
-  return { type: "attachment", name, ...read };
+  return { type: "attachment", name, ...read, original: /\.pdf$/i.test(name) ? file : undefined };
 }
 
 export async function attach(file: File) {

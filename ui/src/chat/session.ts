@@ -7,6 +7,7 @@ import { href } from "../lib/route";
 import { toast, toastError } from "../lib/toast";
 import { isLanguageModel } from "../models/abilities";
 import { noteSummary, type Summary } from "../sidebar/conversations";
+import { keepOriginals } from "./attachedPdfs";
 import { draftKey, draftSettings, moveDraft, openDraft, setDraftSettings } from "./draft";
 import { follow, type Live } from "./live";
 import { type Message, newestLeafUnder, pathTo, type UserPart } from "./tree";
@@ -184,7 +185,9 @@ export const send = (parts: UserPart[], parentId = get().leafId) =>
     if (!visit.signal.aborted) set({ id });
     const params = { path: { conversation_id: id } };
     const body = { parent_id: parentId, parts };
-    return dataOf(api.POST("/api/conversations/{conversation_id}/messages", { params, body }));
+    const sent = await dataOf(api.POST("/api/conversations/{conversation_id}/messages", { params, body }));
+    keepOriginals(id, sent.question.id, parts);
+    return sent;
   });
 
 export const regenerate = (answerId: number, retry?: Partial<Schemas["Retry"]>) =>

@@ -3,6 +3,7 @@ import {
   Ellipsis,
   Folder,
   FolderPlus,
+  Link,
   Lock,
   RefreshCw,
   Trash2,
@@ -76,7 +77,7 @@ export function CollectionScreen({ name }: { name: string }) {
           <FileList collection={collection}>
             <Empty>
               {own
-                ? "Drop files here: PDF, Word, PowerPoint, Excel, EPUB, HTML, markdown, text or code."
+                ? "Drop files here: PDF, Word, PowerPoint, Excel, mail, zip archives, web pages, text or code."
                 : "It has no files."}
             </Empty>
           </FileList>
@@ -101,12 +102,14 @@ function Actions({ collection }: { collection: Collection }) {
   const { name, shared } = collection;
   const operator = useIsOperator();
   const sharing = shared ? " This collection is shared, so every profile can read it." : "";
-  const [dialog, setDialog] = useState<"folder" | "share" | "delete">();
+  const [dialog, setDialog] = useState<"folder" | "address" | "share" | "delete">();
   const share = () =>
     changed(api.PATCH("/api/collections/{name}", { params: at(name), body: { shared: !shared } }));
   const close = () => setDialog(undefined);
   const addFolder = (path: string) =>
     changed(api.POST("/api/collections/{name}/folders", { params: at(name), body: { path } }));
+  const addAddress = (url: string) =>
+    changed(api.POST("/api/collections/{name}/addresses", { params: at(name), body: { url } }));
 
   async function remove() {
     await changed(api.DELETE("/api/collections/{name}", { params: at(name) }));
@@ -124,6 +127,9 @@ function Actions({ collection }: { collection: Collection }) {
         <Upload /> Upload files
       </FileButton>
       <Menu trigger={<IconButton icon={Ellipsis} label="Collection options" />}>
+        <MenuItem icon={Link} onSelect={() => setDialog("address")}>
+          Add a web address
+        </MenuItem>
         <MenuItem icon={RefreshCw} onSelect={() => control(name, "resume")}>
           Sync now
         </MenuItem>
@@ -149,6 +155,26 @@ function Actions({ collection }: { collection: Collection }) {
               name="path"
               required
               placeholder="~/Documents/notes"
+              autoCapitalize="none"
+              spellCheck={false}
+            />
+          </Field>
+        </FormDialog>
+      )}
+      {dialog === "address" && (
+        <FormDialog
+          title="Add a web address"
+          description={`The page or PDF is fetched once, and kept. Add it again for a newer copy.${sharing}`}
+          action="Add"
+          onSubmit={(field) => addAddress(field("url"))}
+          onClose={close}
+        >
+          <Field label="Address">
+            <input
+              name="url"
+              type="url"
+              required
+              placeholder="https://"
               autoCapitalize="none"
               spellCheck={false}
             />

@@ -5,6 +5,7 @@ import { Dialog } from "../components/Dialog";
 import { LongText } from "../components/LongText";
 import { messageOf } from "../lib/format";
 import { at, useRevision } from "./collections";
+import { isPdf, OriginalPage } from "./OriginalPage";
 import { PassageInContext } from "./PassageInContext";
 
 export interface DocumentPlace {
@@ -20,15 +21,16 @@ function unitsIn(text: string, codePoints: number) {
   return units;
 }
 
-/** A file's text as it was indexed, with the passage highlighted. */
+/** A PDF's page, or else a file's text as it was indexed, with the passage highlighted. */
 export function DocumentDialog({
   collection,
   source,
   passage,
   onClose,
 }: DocumentPlace & { onClose: () => void }) {
+  const revision = useRevision(collection);
   const { data, error } = useSWR(
-    ["document", collection, source, passage?.id, useRevision(collection)],
+    ["document", collection, source, passage?.id, revision],
     () =>
       dataOf(
         api.GET("/api/collections/{name}/text", {
@@ -45,25 +47,40 @@ export function DocumentDialog({
     passage?.page && `page ${passage.page}`,
     passage ? passage.heading : "Extracted text",
   ];
+  const text = lost ? (
+    <div className="space-y-4">
+      <Banner tone="warn">
+        {error ? messageOf(error) : "The file has changed since."} This is the passage as it was.
+      </Banner>
+      <LongText text={passage.text} />
+    </div>
+  ) : place ? (
+    <PassageInContext
+      text={data.text}
+      start={unitsIn(data.text, place.start)}
+      end={unitsIn(data.text, place.end)}
+    />
+  ) : data && !error ? (
+    <LongText text={data.text || "This file has no text."} />
+  ) : (
+    <Failure error={error} />
+  );
+  const page = place?.page ?? passage?.page;
+  const params = { ...at(collection), query: { source } };
   return (
     <Dialog place="side" title={source} description={where.filter(Boolean).join(" · ")} onClose={onClose}>
-      {lost ? (
-        <div className="space-y-4">
-          <Banner tone="warn">
-            {error ? messageOf(error) : "The file has changed since."} This is the passage as it was.
-          </Banner>
-          <LongText text={passage.text} />
-        </div>
-      ) : place ? (
-        <PassageInContext
-          text={data.text}
-          start={unitsIn(data.text, place.start)}
-          end={unitsIn(data.text, place.end)}
-        />
-      ) : data && !error ? (
-        <LongText text={data.text || "This file has no text."} />
+      {passage && page && data && !lost && isPdf(source) ? (
+        <OriginalPage
+          key={page}
+          file={[collection, source, revision]}
+          cited={page}
+          passage={passage.text}
+          load={(body) => dataOf(api.POST("/api/collections/{name}/page", { params, body }))}
+        >
+          {text}
+        </OriginalPage>
       ) : (
-        <Failure error={error} />
+        text
       )}
     </Dialog>
   );

@@ -10,6 +10,7 @@ import { count } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
 import { at, type Collection, changed, mayChange } from "./collections";
 import { DocumentDialog } from "./DocumentDialog";
+import { SecretChoice } from "./SecretChoice";
 
 const PAGE = 100;
 
@@ -55,7 +56,11 @@ export function FileList({ collection, children }: { collection: Collection; chi
       </div>
       <ul aria-label="Files" className="card divide-y empty:hidden">
         {data.files.map((file) => (
-          <FileRow key={file.id} name={name} file={{ ...file, removable: file.removable && changeable }} />
+          <FileRow
+            key={file.id}
+            name={name}
+            file={changeable ? file : { ...file, removable: false, secret: null }}
+          />
         ))}
       </ul>
       {!data.total && <p className="py-4 text-center text-muted">No file has that in its name.</p>}
@@ -85,7 +90,7 @@ export function FileList({ collection, children }: { collection: Collection; chi
 }
 
 function FileRow({ name, file }: { name: string; file: Schemas["FileStatus"] }) {
-  const { id, source, status, chunks, error, warnings, removable } = file;
+  const { id, source, status, chunks, error, warnings, removable, secret } = file;
   const [dialog, setDialog] = useState<"preview" | "remove">();
   const close = () => setDialog(undefined);
   const remove = () =>
@@ -112,6 +117,7 @@ function FileRow({ name, file }: { name: string; file: Schemas["FileStatus"] }) 
         {chunks > 0 && (
           <span className="shrink-0 text-xs text-muted max-sm:hidden">{count(chunks, "passage")}</span>
         )}
+        {secret && <SecretChoice collection={name} source={source} included={secret === "included"} />}
         {removable && (
           <IconButton
             icon={Trash2}

@@ -7,16 +7,20 @@ import sys
 import textwrap
 import time
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from agent_smith.cli.output import print_json, printable, saving, tell
+from agent_smith.config.addresses import host_of
 from agent_smith.errors import ConflictError, InvalidRequestError, NotFoundError
 from agent_smith.knowledge.legacy import export_collection
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.records import SkipReason
 from agent_smith.messages import Progress
+from agent_smith.readers.extras import has_ocr
+from agent_smith.tools.download import add_address, is_address
 
 if TYPE_CHECKING:
     from agent_smith.app import App
@@ -26,19 +30,21 @@ T = TypeVar("T")
 _SKIPPED_AS: dict[SkipReason, str] = {
     "secret": "holds passwords or keys",
     "unsupported": "format cannot be read",
+    "picture": "picture with no text read",
     "link": "symbolic link",
     "ignored": "listed in a .gitignore",
     "hidden": "hidden",
     "generated": "made by a program",
 }
 _MOST_NAMED = 10  # for each reason
+_MOST_TROUBLED = 30
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION", dest="action")
 
-    add = actions.add_parser("add", help="index files or folders, and keep them in sync")
-    add.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+    add = actions.add_parser("add", help="index files or folders and keep them in sync, or fetch a URL")
+    add.add_argument("paths", nargs="+", metavar="PATH|URL")
     add.add_argument("-c", "--collection", metavar="NAME", help="by default, the name of the first path")
     add.add_argument("--share", action="store_true", help="let every profile read the collection")
 
@@ -51,6 +57,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     remove.add_argument("name")
     remove.add_argument("paths", nargs="*", metavar="PATH")
     remove.set_defaults(act=_remove)
+
+    for action, purpose in (
+        ("include", "read files that were left out as secrets"),
+        ("exclude", "leave such files out again"),
+    ):
+        choice = actions.add_parser(action, help=purpose)
+        choice.add_argument("name")
+        choice.add_argument("files", nargs="+", metavar="FILE")
 
     search = actions.add_parser("search", help="show the passages that match best")
     search.add_argument("query", nargs="+")
@@ -78,10 +92,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 async def run(app: "App", args: Namespace) -> int:
+    if args.action in ("include", "exclude"):
+        for file in args.files:
+            await asyncio.to_thread(
+                app.library.editor.include, args.name, file, included=args.action == "include"
+            )
+        return await _index(app, args.name)
     if args.action != "add":
         await asyncio.to_thread(args.act, app.library, args)
         return 0
-    return await _index(app, await asyncio.to_thread(_add, app.library, args))
+    name = await asyncio.to_thread(_collection_for, app.library, args)
+    for path in args.paths:
+        if is_address(path):
+            await add_address(app.config, app.library.editor, name, path)
+        else:
+            await asyncio.to_thread(app.library.editor.add_path, name, Path(path))
+    if args.share:
+        await asyncio.to_thread(app.library.editor.share, name, shared=True)
+    return await _index(app, name)
 
 
 async def ingest(app: "App", collection: str, source: Path | str, *, share: bool = False) -> int:
@@ -92,23 +120,21 @@ async def ingest(app: "App", collection: str, source: Path | str, *, share: bool
     return await _index(app, collection)
 
 
-def _add(library: Library, args: Namespace) -> str:
-    """Returns the collection's name."""
-    first = args.paths[0].expanduser().resolve()
-    name: str = args.collection or (first.name if first.is_dir() else first.stem)
+def _collection_for(library: Library, args: Namespace) -> str:
+    first = Path(args.paths[0]).expanduser().resolve()
+    named = (
+        host_of(args.paths[0]) if is_address(args.paths[0]) else first.name if first.is_dir() else first.stem
+    )
+    name: str = args.collection or named
     if not (args.collection or args.share) and library.editor.id_of(name):
         there = library.collection(name)
         followed = {folder.path for folder in there.folders}
-        new = any(str(path.expanduser().resolve()) not in followed for path in args.paths)
+        new = any(str(Path(path).expanduser().resolve()) not in followed for path in args.paths)
         if new and there.shared and not there.shipped:  # the name may be the same by chance
             raise ConflictError(
                 f"The collection {name} is shared with every profile. "
                 "Give --share to add to it, or -c with another name to keep these files to yourself."
             )
-    for path in args.paths:
-        library.editor.add_path(name, path)
-    if args.share:
-        library.editor.share(name, shared=True)
     return name
 
 
@@ -116,9 +142,14 @@ async def _index(app: "App", name: str) -> int:
     library = app.library
     report = await _showing_progress(library, name, library.editor.sync)
     files = library.files(name)
-    for file in files:
+    troubled = sorted(
+        (file for file in files if file.error or file.warnings), key=lambda file: not file.error
+    )
+    for file in troubled[:_MOST_TROUBLED]:
         for problem in [file.error] if file.error else file.warnings:
             tell(f"{file.source}: {problem}")
+    if rest := troubled[_MOST_TROUBLED:]:
+        tell(f"{len(rest):,} more files were not read, or only in part (docs list {shlex.quote(name)}).")
     for problem in report.unavailable:
         tell(f"{problem}; what was indexed from it is kept.")
     failed = sum(file.status == "failed" for file in files)
@@ -142,11 +173,18 @@ async def _index(app: "App", name: str) -> int:
 
 def _tell_skipped(library: Library, name: str) -> None:
     skipped = library.skipped(name)
+    if reasons := Counter(file.reason for file in skipped):
+        counts = ", ".join(f"{_SKIPPED_AS[reason]} {count:,}" for reason, count in reasons.items())
+        tell(f"{len(skipped):,} left out: {counts}.")
     for reason, words in _SKIPPED_AS.items():
         if names := [file.name for file in skipped if file.reason == reason]:
             rest = len(names) - _MOST_NAMED
             more = f", and {rest:,} more (docs list {shlex.quote(name)} --skipped)" if rest > 0 else ""
             tell(f"Left out ({words}): {', '.join(names[:_MOST_NAMED])}{more}")
+    if "secret" in reasons or any(file.secret == "left_out" for file in library.files(name)):
+        tell(f"To read a secret file all the same: docs include {shlex.quote(name)} FILE")
+    if "picture" in reasons and not has_ocr():
+        tell("To read the text in pictures, install agent-smith's `ocr` extra.")
 
 
 def _tell_readers(library: Library, name: str) -> None:
@@ -194,7 +232,7 @@ def _list(library: Library, args: Namespace) -> None:
         print_json(library.skipped(args.name))
     elif args.skipped:
         for skipped in library.skipped(args.name):
-            print(printable(f"{_SKIPPED_AS[skipped.reason]:25}{Path(skipped.folder, skipped.name)}"))
+            print(printable(f"{_SKIPPED_AS[skipped.reason]:27}{Path(skipped.folder, skipped.name)}"))
     elif args.json:
         print_json(library.files(args.name) if args.name else collections)
     elif args.name:
@@ -226,7 +264,7 @@ def _remove(library: Library, args: Namespace) -> None:
         folders = [folder for folder in library.collection(args.name).folders if folder.path == real]
         if folders:
             library.editor.remove_folder(args.name, folders[0].id)
-        elif files := [file for file in library.files(args.name) if file.source == path]:
+        elif files := [file for file in library.files(args.name) if path in (file.source, file.url)]:
             library.editor.remove_file(args.name, files[0].id)
         else:
             raise NotFoundError(f"{args.name} has no {path}. See `agent-smith docs list {args.name}`.")

@@ -4,13 +4,16 @@ import copy
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+from sqlalchemy import Row
 
 from agent_smith.errors import ConflictError, ForbiddenError, InvalidRequestError, NotFoundError
 from agent_smith.knowledge.collections import SHARED, CollectionRow, FolderRow, deleted_meanwhile
-from agent_smith.knowledge.documents import IMPORT, UPLOAD, NewDocument
+from agent_smith.knowledge.documents import IMPORT, UPLOAD, NewDocument, lost_secrets
 from agent_smith.knowledge.intake.background import Background
 from agent_smith.knowledge.intake.filling import fill_step
+from agent_smith.knowledge.intake.quotes import cut_replies
 from agent_smith.knowledge.intake.sync import Syncer, SyncReport
 from agent_smith.knowledge.intake.uploads import upload_name
 from agent_smith.knowledge.records import StoppedError, StoredUpload
@@ -99,6 +102,7 @@ class CollectionEditor:
         *,
         replace: bool = False,
         collection_id: str | None = None,
+        url: str | None = None,
     ) -> list[StoredUpload]:
         """With `collection_id` the files go into that very collection, or nowhere if it has been deleted."""
         names = [upload_name(file_name) for file_name, _ in files]
@@ -113,7 +117,9 @@ class CollectionEditor:
         for file_name, (_, content) in zip(names, files, strict=True):
             keep = {upload.source for upload in stored}
             stored.append(
-                self._syncer.uploads.receive(collection, file_name, content, replace=replace, keep=keep)
+                self._syncer.uploads.receive(
+                    collection, file_name, content, replace=replace, keep=keep, url=url
+                )
             )
         self._store.change(collection, paused=False)
         self._background.request(collection.id)
@@ -181,6 +187,8 @@ class CollectionEditor:
         row = next((row for row in self._documents.summaries(collection) if row.id == file_id), None)
         if row is None:
             raise NotFoundError(f"{name} has no file {file_id}.", code="document_not_found")
+        if row.container_id:
+            raise ConflictError(f"{row.source} lies inside another file. Remove that one.")
         if row.origin not in (UPLOAD, IMPORT):
             raise ConflictError(
                 f"{row.source} is kept in sync, so it would come back. "
@@ -190,7 +198,42 @@ class CollectionEditor:
         self._syncer.uploads.discard_files_of([row])
         self._after_removal(collection)
 
+    def include(self, name: str, source: str, *, included: bool = True, folder_id: int | None = None) -> None:
+        """Has a file read that looks as if it holds secrets, or has it screened again."""
+        collection = self._named(name)
+        rows = [] if folder_id else self._documents.summaries(collection, [source])
+        if included and not any(row.included or lost_secrets(row) for row in rows):
+            rows = self._row_for_skipped(collection, source, folder_id)
+        if not (row := next(iter(rows), None)):
+            raise NotFoundError(f"{name} has no file {source!r}.", code="document_not_found")
+        if included and row.origin == UPLOAD and not (row.original or row.container_id):
+            raise ConflictError(f"{source} was not kept. Upload it again, and then include it.")
+        members = self._documents.members(row.container_id) if row.container_id else ()
+        around = [one.id for one in members if row.name.startswith(f"{one.name}/")]
+        self._documents.change([row.id], included=included)
+        self._documents.change([row.id, row.container_id, *around], reader_version=0)
+        self._store.change(collection, paused=False)
+        self._background.request(collection.id)
+
+    def _row_for_skipped(self, collection: CollectionRow, name: str, folder_id: int | None) -> list[Row[Any]]:
+        for file in self._syncer.skipped.in_collection(collection):
+            is_meant = name in (file.name, str(Path(file.folder, file.name))) and folder_id in (
+                None,
+                file.folder_id,
+            )
+            if is_meant and file.reason == "secret" and not file.name.endswith("/"):
+                if not self._operator:
+                    raise ForbiddenError(
+                        "Only an operator's key may include a folder's file.", code="operator_only"
+                    )
+                ids = self._documents.save(collection, [NewDocument(str(file.folder_id), file.name)])
+                return list(filter(None, map(self._documents.summary, ids)))
+        raise NotFoundError(
+            f"{collection.name} left out no file {name!r} as a secret.", code="document_not_found"
+        )
+
     def _after_removal(self, collection: CollectionRow) -> None:
+        cut_replies(self._syncer.database, collection)
         self._documents.purge()
         self._background.erase(collection)
 

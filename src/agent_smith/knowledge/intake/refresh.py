@@ -36,9 +36,11 @@ def refresh(
 
 def _changed(syncer: Syncer, collection: CollectionRow, labels: set[str]) -> set[int]:
     folders = {str(folder.id): folder for folder in syncer.store.folders(collection) if is_available(folder)}
+    cited = syncer.documents.summaries(collection, labels)
+    files = [syncer.documents.summary(row.container_id) if row.container_id else row for row in cited]
     return {
         row.id
-        for row in syncer.documents.summaries(collection, labels)
+        for row in filter(None, files)
         if (row.origin in (UPLOAD, *folders) and is_outdated(row))
         or (row.origin in folders and _signature_now(folders[row.origin], row.name) != row.signature)
     }

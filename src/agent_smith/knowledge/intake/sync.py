@@ -2,10 +2,10 @@
 
 import hashlib
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,26 +16,18 @@ from agent_smith.knowledge.chunking import split
 from agent_smith.knowledge.collections import CollectionRow, CollectionStore, FolderRow
 from agent_smith.knowledge.documents import UPLOAD, Documents, NewDocument
 from agent_smith.knowledge.index.indexes import Indexes
+from agent_smith.knowledge.intake.quotes import cut_replies
+from agent_smith.knowledge.intake.saving import ContainerUpdate, DocumentBatch
+from agent_smith.knowledge.intake.screening import reason_to_skip, screened
 from agent_smith.knowledge.intake.uploads import Uploads
 from agent_smith.knowledge.intake.versions import current_version, is_outdated
 from agent_smith.knowledge.intake.walk import signature_of, walk
-from agent_smith.knowledge.records import StoppedError
+from agent_smith.knowledge.records import SkipReason, StoppedError
 from agent_smith.knowledge.skipped import Skip, SkippedFiles
 from agent_smith.messages import Progress
 from agent_smith.readers import Document, Reader, UnreadableError
 from agent_smith.readers.limits import MAX_FILE_BYTES
-from agent_smith.text.secrets import (
-    is_list_of_secrets,
-    is_secret_name,
-    without_password_columns,
-    without_private_keys,
-)
-
-_SAVE_EVERY = 1.0  # seconds
-_HOLDS_SECRETS = (
-    "It holds passwords or keys, so it was left out. To ask about it, attach it to a conversation."
-)
-_BLANKED = "A table's passwords were left out."
+from agent_smith.store.database import Database
 
 
 @dataclass(slots=True)
@@ -58,6 +50,7 @@ class _Changed:
 
 @dataclass(slots=True)
 class Syncer:
+    database: Database
     store: CollectionStore
     documents: Documents
     skipped: SkippedFiles
@@ -80,7 +73,7 @@ class Syncer:
         self.progress.setdefault(collection.id, Progress("reading", 0, 0))
         try:
             with FileLock(self.indexes.folder_of(collection) / "sync.lock", blocking=not only):
-                rows = self.documents.summaries(collection)
+                rows = self.documents.outermost(collection)
                 changed: list[_Changed] = []
                 gone: list[int] = []
                 for folder in self.store.folders(collection):
@@ -95,8 +88,9 @@ class Syncer:
                     changed = [file for file in changed if file.stored and file.stored.id in only]
                     uploads = [row for row in uploads if row.id in only]
                 self._read_all(collection, changed, uploads, report)
+                recut = cut_replies(self.database, collection)
                 self.indexes.of(collection).update_keywords()
-                if retry or report.read or report.removed:
+                if retry or recut or report.read or report.removed:
                     self.documents.purge()
         finally:
             self.progress.pop(collection.id, None)
@@ -106,7 +100,7 @@ class Syncer:
         self, folder: FolderRow, known: dict[str, Row[Any]], gone: list[int], report: SyncReport, retry: bool
     ) -> list[_Changed]:
         identity = identity_of(folder.path)
-        listing = walk(folder.path, self.data_dir)
+        listing = walk(folder.path, self.data_dir, {name for name, row in known.items() if row.included})
         if identity is None or (known and not is_available(folder)):
             report.unavailable.append(f"{folder.path} is missing or not mounted")
             return []
@@ -124,8 +118,12 @@ class Syncer:
         for name, (path, signature) in listing.files.items():
             row = known.get(name)
             again = bool(row and _is_due(row, retry))
-            if not (row or retry) and skipped_before.get(name) == Skip("secret", signature):
-                skips[name] = skipped_before[name]
+            if (
+                not row
+                and (skip := skipped_before.get(name))
+                and skip.signature == _skip_signature(name, signature)
+            ):
+                skips[name] = skip
             elif row and row.signature == signature and not again:
                 report.unchanged += 1
             else:
@@ -135,35 +133,33 @@ class Syncer:
         return changed
 
     def _read_all(
-        self, collection: CollectionRow, changed: list[_Changed], waiting: list[Row[Any]], report: SyncReport
+        self, collection: CollectionRow, changed: list[_Changed], uploads: list[Row[Any]], report: SyncReport
     ) -> None:
-        total = len(waiting) + len(changed)
-        for done, row in enumerate(waiting):
-            self._step(collection, done, total)
-            stored_name = row.waiting or row.original
-            self.uploads.finish(collection, row.id, stored_name, self._read_upload(collection, row))
-            self.indexes.of(collection).update_keywords()
-            report.read += 1
-        unsaved: list[NewDocument] = []
+        total = len(uploads) + len(changed)
+        batch = DocumentBatch(self.documents, collection, lambda: self._index(collection))
         touched: dict[int, str] = {}
-        saved_at = time.monotonic()
-        for done, file in enumerate(changed, len(waiting)):
-            self._step(collection, done, total)
-            new = NewDocument(str(file.folder.id), file.name, _digest(file.path), file.signature)
-            if file.stored and new.digest and file.stored.digest == new.digest and not file.retry:
-                touched[file.stored.id] = file.signature
-                report.unchanged += 1
-            elif (new := self._read(new, file.path)).error == _HOLDS_SECRETS:
-                self.documents.remove(collection, [file.stored.id] if file.stored else [])
-                self.skipped.save(file.folder, {file.name: Skip("secret", file.signature)}, only=False)
-                report.removed += bool(file.stored)
-            else:
-                unsaved.append(new)
+        try:
+            for done, row in enumerate(uploads):
+                self._step(collection, done, total)
+                self._read_upload(batch, row)
+                self._index(collection)
                 report.read += 1
-            if unsaved and (time.monotonic() > saved_at + _SAVE_EVERY or done == total - 1):
-                self.documents.save(collection, unsaved)
-                self.indexes.of(collection).update_keywords()
-                unsaved, saved_at = [], time.monotonic()
+            for done, file in enumerate(changed, len(uploads)):
+                self._step(collection, done, total)
+                new = NewDocument(str(file.folder.id), file.name, digest_of(file.path), file.signature)
+                if file.stored and new.digest and file.stored.digest == new.digest and not file.retry:
+                    touched[file.stored.id] = file.signature
+                    report.unchanged += 1
+                elif reason := self._read_file(batch, file, new):
+                    self.documents.remove(collection, [file.stored.id] if file.stored else [])
+                    skip = Skip(reason, _skip_signature(file.name, file.signature))
+                    self.skipped.save(file.folder, {file.name: skip}, only=False)
+                    report.removed += bool(file.stored)
+                else:
+                    report.read += 1
+        except UnreadableError as error:  # the reader was closed
+            raise StoppedError from error
+        batch.save()
         self.documents.touch(touched)
 
     def _step(self, collection: CollectionRow, done: int, total: int) -> None:
@@ -172,37 +168,52 @@ class Syncer:
         if self.stop.is_set() or self.store.current(collection.id).paused:
             raise StoppedError
 
-    def _read_upload(self, collection: CollectionRow, row: Row[Any]) -> NewDocument:
-        new = NewDocument(UPLOAD, row.name, row.digest, row.signature)
+    def _index(self, collection: CollectionRow) -> None:
+        cut_replies(self.database, collection, only_new=True)
+        self.indexes.of(collection).update_keywords()
+
+    def _read_file(self, batch: DocumentBatch, file: _Changed, new: NewDocument) -> SkipReason | None:
+        members = ContainerUpdate(batch, file.stored, partial(self._step, batch.collection))
+        with self.reader.parts(file.path, file.name.rpartition("/")[2], members.is_wanted) as parts:
+            whole = next(parts)
+            new = screened(new, whole, included=bool(file.stored and file.stored.included))
+            if reason := reason_to_skip(new, whole):
+                return reason
+            if whole.has_members or members.had_members:
+                for container_id in self.documents.save(batch.collection, [replace(new, reader_version=0)]):
+                    members.save(container_id, parts)
+            else:
+                batch.add(new)
+        return None
+
+    def _read_upload(self, batch: DocumentBatch, row: Row[Any]) -> None:
+        collection, new = batch.collection, NewDocument(UPLOAD, row.name, row.digest, row.signature)
         if row.waiting:  # the signature keeps the time of the upload
             with suppress(OSError):
                 new = replace(new, signature=signature_of(self.uploads.path(row.waiting).stat()))
-        if stored_name := row.waiting or row.original:
-            return self._read(new, self.uploads.path(stored_name))
-        kept = self.documents.text(collection, row.source)  # data format 1 kept no originals
-        return replace(
-            new,
-            document=Document(kept.text, kept.page_starts, tuple(row.warnings)),
-            passages=split(kept.text, kept.page_starts),
-            error=row.error,
-            reader_version=current_version(row.name),
-        )
+        if not (stored_name := row.waiting or row.original):  # data format 1 kept no originals
+            kept = self.documents.text(collection, row.source)
+            document = Document(kept.text, kept.page_starts, tuple(row.warnings))
+            new = replace(
+                new, document=document, passages=split(kept.text, kept.page_starts), error=row.error
+            )
+            self.uploads.finish(
+                collection, row.id, None, replace(new, reader_version=current_version(row.name))
+            )
+            return
+        members = ContainerUpdate(batch, row, partial(self._step, collection))
+        path, name = self.uploads.path(stored_name), row.name.rpartition("/")[2]
+        with self.reader.parts(path, name, members.is_wanted) as parts:
+            whole = next(parts)
+            new = screened(new, whole, included=row.included)
+            if new.error or not (whole.has_members or members.had_members):
+                self.uploads.finish(collection, row.id, stored_name, new)
+            elif self.uploads.finish(collection, row.id, stored_name, replace(new, reader_version=0)):
+                members.save(row.id, parts)
 
-    def _read(self, new: NewDocument, path: Path) -> NewDocument:
-        name = new.name.rpartition("/")[2]
-        new = replace(new, reader_version=current_version(name))
-        try:
-            document = self.reader.read(path, name)
-        except UnreadableError as error:
-            if error.code == "cancelled":
-                raise StoppedError from error
-            return replace(new, error=str(error))
-        if is_secret_name(name) or is_list_of_secrets(name, document.text):
-            return replace(new, error=_HOLDS_SECRETS)
-        if (text := without_password_columns(document.text)) != document.text:
-            document = replace(document, warnings=(*document.warnings, _BLANKED))
-        document = replace(document, text=without_private_keys(text))
-        return replace(new, document=document, passages=split(document.text, document.page_starts))
+
+def _skip_signature(name: str, signature: str) -> str:
+    return f"{signature}:{current_version(name)}"
 
 
 def _is_due(row: Row[Any], retry: bool) -> bool:
@@ -230,7 +241,7 @@ def identity_of(path: Path) -> str | None:
     return f"{status.st_dev}:{status.st_ino}"
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     """Empty if the file cannot be opened, or is too large; the reader then names the cause."""
     try:
         with path.open("rb") as file:

@@ -14,7 +14,7 @@ from sqlalchemy import Row, delete, func, insert, select, update
 
 from agent_smith.errors import InvalidRequestError, SmithError
 from agent_smith.knowledge.collections import CollectionRow, next_ids
-from agent_smith.knowledge.documents import IMPORT, UPLOAD, NewDocument, write_contents
+from agent_smith.knowledge.documents import HOLDS_SECRETS, IMPORT, UPLOAD, NewDocument, write_contents
 from agent_smith.knowledge.labels import free_label
 from agent_smith.knowledge.records import StoredUpload
 from agent_smith.store.database import Database
@@ -41,7 +41,14 @@ class Uploads:
         return self._folder / stored_name
 
     def receive(
-        self, collection: CollectionRow, name: str, content: BinaryIO, *, replace: bool, keep: Collection[str]
+        self,
+        collection: CollectionRow,
+        name: str,
+        content: BinaryIO,
+        *,
+        replace: bool,
+        keep: Collection[str],
+        url: str | None,
     ) -> StoredUpload:
         """`replace` spares the files labelled `keep`. What it replaces is searched until this one is read."""
         stored_name = secrets.token_hex(12)
@@ -52,32 +59,38 @@ class Uploads:
                 file.seek(0)
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
                 os.fsync(file.fileno())  # it may be the only copy
-            values = {"origin": UPLOAD, "name": name, "digest": digest, "waiting": stored_name}
+            values = {"origin": UPLOAD, "name": name, "digest": digest, "waiting": stored_name, "url": url}
             return self._record(collection, values, replace, keep)
         except (OSError, SmithError):
             self.discard(stored_name)  # or it would keep a full disk full, or outlive its collection
             raise
 
     def _record(
-        self, collection: CollectionRow, values: dict[str, str], replace: bool, keep: Collection[str]
+        self, collection: CollectionRow, values: dict[str, Any], replace: bool, keep: Collection[str]
     ) -> StoredUpload:
         name, column = values["name"], documents.c
-        query = select(*column["id", "source", "digest", "waiting", "original", "error"]).where(
+        query = select(*column["id", "source", "digest", "waiting", "original", "error", "url"]).where(
             column.collection_id == collection.id, column.name == name, column.origin.in_((UPLOAD, IMPORT))
         )
         with self._database.write() as connection:
             next_ids(connection, collection.id, 0)
-            namesakes = connection.execute(query.order_by(column.id)).all()
+            namesakes = connection.execute(query.filter_by(container_id=None).order_by(column.id)).all()
             others = [row for row in namesakes if row.source not in keep]
-            # Nothing is lost with the same bytes, nor with a file that could not be read.
+            # Nothing is lost with the same bytes, a file that could not be read, or an address's last copy.
             needless = [
-                row for row in namesakes if row.digest == values["digest"] or (row.error and not row.waiting)
+                row
+                for row in namesakes
+                if row.digest == values["digest"]
+                or (row.error and not row.waiting)
+                or (row.url and row.url == values["url"])
             ]
             replaced = list(dict.fromkeys([*(others[:1] if replace else []), *needless]))
             if replaced:
                 source = replaced[0].source
                 connection.execute(
-                    update(documents).filter_by(id=replaced[0].id).values(error=None, **values)
+                    update(documents)
+                    .filter_by(id=replaced[0].id)
+                    .values(error=None, included=False, **values)
                 )
                 connection.execute(delete(documents).where(column.id.in_([row.id for row in replaced[1:]])))
             else:
@@ -90,7 +103,8 @@ class Uploads:
 
     def finish(
         self, collection: CollectionRow, document_id: int, stored_name: str | None, new: NewDocument
-    ) -> None:
+    ) -> bool:
+        """False unless the document now has what was read."""
         column = documents.c
         # It may have been removed or uploaded again while it was being read.
         mine = (column.id == document_id) & (func.coalesce(column.waiting, column.original) == stored_name)
@@ -99,8 +113,13 @@ class Uploads:
                 select(*column["passage_count", "waiting", "original"]).where(mine)
             ).first()
             if row is None:
-                return
-            if row.passage_count and new.error:  # the earlier text may be the only copy
+                return False
+            member = connection.scalar(select(column.id).filter_by(container_id=document_id).limit(1))
+            # The earlier text may be the only copy, unless it is from this file, which is now a secret.
+            is_kept = (
+                (row.passage_count or member) and new.error and (row.waiting or new.error != HOLDS_SECRETS)
+            )
+            if is_kept:
                 what = "A newer upload could not be read" if row.waiting else "It could not be read again"
                 values: dict[str, Any] = {"warnings": [f"{what}, so the earlier one was kept. {new.error}"]}
                 values |= {"waiting": None} if row.waiting else {"reader_version": new.reader_version}
@@ -111,6 +130,7 @@ class Uploads:
                 write_contents(connection, collection, {document_id: new})
                 unused = row.waiting and row.original
         self.discard(unused)
+        return not is_kept
 
     def discard(self, *stored_names: str | None) -> None:
         for stored_name in filter(None, stored_names):

@@ -4,22 +4,19 @@ import os
 import re
 import stat
 import sys
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agent_smith.knowledge.records import SkipReason
-from agent_smith.readers import is_supported
+from agent_smith.readers.formats import is_generated, is_picture, is_supported
 from agent_smith.readers.text import decode
 from agent_smith.text.secrets import is_secret_name
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
-
-_GENERATED = re.compile(
-    r"node_modules|__pycache__|site-packages|package-lock\.json|pnpm-lock\.yaml|.*\.min\.(js|css)"
-)
 
 Rules = list[tuple[str, "GitIgnoreSpec"]]  # each .gitignore with its folder's path, outermost first
 
@@ -37,7 +34,7 @@ def printable(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
-def walk(root: Path, data_dir: Path) -> FolderListing:
+def walk(root: Path, data_dir: Path, included: Container[str] = ()) -> FolderListing:
     """Links are not followed: they could lead anywhere."""
     listing = FolderListing()
     if root.is_file():
@@ -58,7 +55,8 @@ def walk(root: Path, data_dir: Path) -> FolderListing:
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             name = prefix + printable(entry.name) + "/" * is_folder
-            if reason := _reason_to_skip(entry, is_folder, rules, data_dir):
+            is_included = name in included and not entry.is_symlink()
+            if not is_included and (reason := _reason_to_skip(entry, is_folder, rules, data_dir)):
                 listing.skipped[name] = reason
             elif is_folder:
                 pending.append((Path(entry), name, rules))
@@ -75,13 +73,15 @@ def _reason_to_skip(
         return "secret"
     if entry.name[0] == ".":
         return "hidden"
-    if _GENERATED.fullmatch(entry.name) or (is_folder and Path(entry) == data_dir):
+    if is_generated(entry.name) or (is_folder and Path(entry) == data_dir):
         return "generated"
     if _ignored(entry.path + os.sep * is_folder, rules):
         return "ignored"
     if entry.is_symlink() or (is_folder and _is_junction(entry)):
         return "link"
-    return None if is_folder or (entry.is_file() and is_supported(entry.name)) else "unsupported"
+    if is_folder or (entry.is_file() and is_supported(entry.name)):
+        return None
+    return "picture" if is_picture(entry.name) else "unsupported"
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:

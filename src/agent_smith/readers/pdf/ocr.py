@@ -1,18 +1,13 @@
 """Reads a page from its picture, with the optional `ocr` extra. The models come inside that package."""
 
 from functools import cache
-from importlib.util import find_spec
 from statistics import median
 from typing import Any
 
 from agent_smith.readers.pdf.runs import Run
 
-_LONG_SIDE_PIXELS = 2000
+LONG_SIDE_PIXELS = 2000
 _SURE = 0.9
-
-
-def is_installed() -> bool:
-    return find_spec("rapidocr") is not None
 
 
 @cache
@@ -23,12 +18,16 @@ def _engine() -> Any:
 
 
 def recognise(page: Any) -> list[Run]:
+    scale = LONG_SIDE_PIXELS / max(page.get_size())
+    return recognise_picture(page.render(scale=scale).to_pil(), scale)
+
+
+def recognise_picture(picture: Any, scale: float = 1.0) -> list[Run]:
     """A page that reads badly may have gone through the scanner upside down or sideways."""
-    scale = _LONG_SIDE_PIXELS / max(page.get_size())
     readings = []
     for rotation in (0, 180, 90, 270):
         # The library's own turning of single lines garbles some that were upright.
-        result = _engine()(page.render(scale=scale, rotation=rotation).to_numpy(), use_cls=False)
+        result = _engine()(picture.rotate(-rotation, expand=True), use_cls=False)
         if result.txts:
             readings.append(result)
             if _sure_characters(result) > 0.7 * sum(map(len, result.txts)):

@@ -7,6 +7,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from agent_smith.readers.document import Document, File, UnreadableError, name_pages
+from agent_smith.readers.extras import has_ocr
 from agent_smith.readers.limits import MAX_TEXT_BYTES, check_size
 from agent_smith.readers.package import password_protected
 from agent_smith.readers.pdf import forms, ocr
@@ -22,7 +23,7 @@ def read(file: File) -> Document:
     unread: list[int] = []
     damaged: list[int] = []
     characters = 0
-    with _open(file) as pdf:
+    with open_pdf(file) as pdf:
         pdf.init_forms()
         is_dynamic_form = pdf.get_formtype() == pdfium.FORMTYPE_XFA_FULL
         for number in range(1, len(pdf) + 1):
@@ -41,16 +42,14 @@ def read(file: File) -> Document:
     if is_dynamic_form:
         warnings.append("Not read: the fields of this XFA form. Print it to PDF from Adobe Reader.")
     if unread:
-        remedy = (
-            "OCR found no text" if ocr.is_installed() else "Install agent-smith's `ocr` extra to read scans"
-        )
+        remedy = "OCR found no text" if has_ocr() else "Install agent-smith's `ocr` extra to read scans"
         warnings.insert(0, f"Not read: {name_pages('page', unread)}, with no text layer. {remedy}.")
     if warnings and not characters:
         raise UnreadableError(" ".join(warnings), code="no_text_layer" if unread else "damaged")
     return Document.of_pages(to_markdown(pages), warnings)
 
 
-def _open(file: File) -> Any:
+def open_pdf(file: File) -> Any:
     try:
         return pypdfium2.PdfDocument(file.path.open("rb"), autoclose=True)
     except pypdfium2.PdfiumError as error:
@@ -68,7 +67,7 @@ def _read_page(pdf: Any, number: int) -> tuple[list[Run], bool]:
         complete = not garbled and (
             _length(runs) > _STAMP_CHARACTERS or not _is_picture(page, has_text=bool(runs))
         )
-        if not complete and ocr.is_installed() and (recognised := ocr.recognise(page)):
+        if not complete and has_ocr() and (recognised := ocr.recognise(page)):
             # The picture includes what was typed over it.
             return max(runs, recognised, key=_length), True
         forms.add_entries(runs, page)

@@ -68,10 +68,8 @@ class PageText:
         self._handle = handle
         count = pdfium.FPDFText_CountChars(handle)
         # Character by character, since PDFium's own string does not keep the indexes.
-        self._text = "".join(
-            [chr(min(pdfium.FPDFText_GetUnicode(handle, n), 0x10FFFF)) for n in range(count)]
-        )
-        self._words = list(_WORD.finditer(self._text))
+        self.text = "".join([chr(min(pdfium.FPDFText_GetUnicode(handle, n), 0x10FFFF)) for n in range(count)])
+        self._words = list(_WORD.finditer(self.text))
         self._box = pdfium.FS_RECTF()
         self._matrix = pdfium.FS_MATRIX()
         self._font_name = ctypes.create_string_buffer(256)
@@ -80,7 +78,7 @@ class PageText:
         """A font with no map to Unicode gives letters that mean nothing."""
         sample = self._sample()
         unmapped = sum(
-            unicodedata.category(self._text[at]) in ("Cc", "Co", "Cn")
+            unicodedata.category(self.text[at]) in ("Cc", "Co", "Cn")
             or (pdfium.FPDFText_HasUnicodeMapError(self._handle, at) == 1)
             for at in sample
         )
@@ -99,7 +97,7 @@ class PageText:
                 continue
             run, starts = runs[-1]
             # PDFium breaks the line around a superscript, where there is no space.
-            if self._text[at - 1] != "\n" or run.overlap(word) < -0.08 * run.size:
+            if self.text[at - 1] != "\n" or run.overlap(word) < -0.08 * run.size:
                 run.text += " "
             elif word.text.isdigit() and word.bottom < run.bottom - 0.2 * run.size:
                 run.text += "^"
@@ -124,7 +122,7 @@ class PageText:
     def _place(self, start: int, end: int, turn: int) -> Iterator[tuple[int, Run]]:
         left, top, right, bottom = self._box_of(start, turn)
         last_left, last_top, last_right, last_bottom = self._box_of(end - 1, turn)
-        text, height = self._text[start:end], bottom - top
+        text, height = self.text[start:end], bottom - top
         if end - start > 1 and max(last_left - right, left - last_right) > (end - start - 1) * height * 1.2:
             # Far too wide: PDFium left out the space between two cells.
             lefts = [self._box_of(at, turn)[0] for at in range(start, end)]
@@ -136,7 +134,7 @@ class PageText:
             level = next(at for at in range(start, end) if self._box_of(at, turn)[3] < bottom - 0.2 * height)
             text = f"{text[: level - start]}^{text[level - start :]}"
         if not text.isascii():
-            text = text.translate(_LIGATURES).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            text = with_letters_apart(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         box = min(left, last_left), min(top, last_top), max(right, last_right), max(bottom, last_bottom)
         word = Run(text.rstrip(_HYPHEN_AT_LINE_END), *box, size=max(box[3] - box[1], 0.1))
         word.hyphenated = text[-1] == _HYPHEN_AT_LINE_END
@@ -165,6 +163,10 @@ class PageText:
             run.size = size
         run.bold = all(map(_BOLD.search, names))
         run.monospace = all(map(_MONOSPACE.search, names))
+
+
+def with_letters_apart(text: str) -> str:
+    return text.translate(_LIGATURES)
 
 
 def _continues(run: Run, word: Run) -> bool:

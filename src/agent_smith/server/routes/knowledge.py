@@ -1,6 +1,7 @@
 """Documents: the public routes under /v1/rag, and the page's own under /api/collections."""
 
 import asyncio
+from collections import Counter
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,11 +13,19 @@ from starlette.requests import ClientDisconnect
 
 from agent_smith.errors import ForbiddenError, InvalidRequestError
 from agent_smith.knowledge.intake.editor import CollectionEditor
-from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, SkippedFile, StoredUpload
+from agent_smith.knowledge.records import (
+    Collection,
+    ExtractedText,
+    FileStatus,
+    SkippedFile,
+    SkipReason,
+    StoredUpload,
+)
 from agent_smith.knowledge.search.results import Results, merge
 from agent_smith.messages import Confidence, Message
 from agent_smith.providers.embedders.loader import EmbedderStatus
 from agent_smith.server.context import CurrentApp, CurrentCaller, Profile
+from agent_smith.tools.download import add_address
 
 router = APIRouter(tags=["knowledge"])
 
@@ -61,6 +70,16 @@ class NewFolder(BaseModel):
     path: str = Field(
         description="A folder or file on the server's machine: an absolute path, or one from ~."
     )
+
+
+class NewAddress(BaseModel):
+    url: str
+
+
+class SecretChoice(BaseModel):
+    source: str = Field(description="A file's label, or the name of a skipped file.")
+    folder_id: int | None = Field(None, description="That of the skipped file.")
+    included: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +135,7 @@ class FileList:
 class SkippedList:
     skipped: list[SkippedFile]
     total: int
+    by_reason: dict[SkipReason, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -241,6 +261,34 @@ def add_folder(
     return app.library.collection(name, profile)
 
 
+@router.post("/api/collections/{name}/addresses", status_code=202)
+async def add_web_address(
+    app: CurrentApp,
+    caller: CurrentCaller,
+    profile: Profile,
+    editor: CurrentEditor,
+    name: str,
+    body: NewAddress,
+) -> Collection:
+    """Fetches a page or a file once, and keeps it like an upload. It is read after this returns."""
+    if not (caller.operator or "http" in app.config.tools.for_members):
+        raise ForbiddenError(
+            "Only an operator's key may add an address, unless tools.for_members has http.",
+            code="operator_only",
+        )
+    await add_address(app.config, editor, name, body.url)
+    return await asyncio.to_thread(app.library.collection, name, profile)
+
+
+@router.post("/api/collections/{name}/secrets", status_code=202)
+def include_secret(
+    app: CurrentApp, profile: Profile, editor: CurrentEditor, name: str, body: SecretChoice
+) -> Collection:
+    """Has a file read that was left out as a secret, or has it left out again."""
+    editor.include(name, body.source, included=body.included, folder_id=body.folder_id)
+    return app.library.collection(name, profile)
+
+
 @router.delete("/api/collections/{name}/folders/{folder_id}", status_code=204)
 def remove_folder(editor: CurrentEditor, name: str, folder_id: int) -> None:
     editor.remove_folder(name, folder_id)
@@ -281,7 +329,7 @@ def list_skipped(
 ) -> SkippedList:
     """What was left out of its folders, secrets first."""
     skipped = app.library.skipped(name, profile)
-    return SkippedList(skipped[:limit], len(skipped))
+    return SkippedList(skipped[:limit], len(skipped), dict(Counter(file.reason for file in skipped)))
 
 
 @router.delete("/api/collections/{name}/files/{file_id}", status_code=204)

@@ -84,7 +84,6 @@ attached_pdfs = Table(
     metadata,
     Column("conversation", ForeignKey("conversations.number", ondelete="CASCADE"), primary_key=True),
     Column("digest", String, primary_key=True),  # of the attachment's text
-    Column("page_starts", JSON, nullable=False),
     Column("content", LargeBinary, nullable=False),
 )
 

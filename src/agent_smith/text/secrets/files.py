@@ -13,6 +13,7 @@ _NAMES = """*.env *.env.* .envrc .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .h
 # A longer name of a text, such as "trade secrets.txt", says too little. Its contents decide.
 _WORD = r"(secrets?|credentials?|passwords?|api[-_]?keys?)(\.\w+)?"
 _DATA = rf"((.*[-_. ])?{_WORD}\.(json|ya?ml|toml|ini|cfg|conf|xml|properties)|{_WORD}\.(txt|csv))\Z"
+KEY_LEFT_OUT = " [left out]"
 _BEGIN = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{30}")  # which code that only names the markers lacks
 _KEY_BLOCK = re.compile(rf"({_BEGIN})((?:[^-]++|-(?!----))++)(?=-----END)")
@@ -27,7 +28,7 @@ def holds_private_key(text: str) -> bool:
 def without_private_keys(text: str) -> str:
     """For a key under an ordinary name, as Google Cloud's are. Every other character keeps its offset."""
     return _KEY_BLOCK.sub(
-        lambda key: key[1] + " [left out]".ljust(len(key[2])) if _KEY_LINE.search(key[2]) else key[0], text
+        lambda key: key[1] + KEY_LEFT_OUT.ljust(len(key[2])) if _KEY_LINE.search(key[2]) else key[0], text
     )
 
 

@@ -123,7 +123,6 @@ def _keep_mail_threads_and_attached_pdfs() -> None:
         "attached_pdfs",
         sa.Column("conversation", sa.Integer(), nullable=False),
         sa.Column("digest", sa.String(), nullable=False),
-        sa.Column("page_starts", sa.JSON(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["conversation"],

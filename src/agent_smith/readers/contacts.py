@@ -1,0 +1,53 @@
+"""vCard: a section for each person."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import vobject
+
+from agent_smith.readers import blocks
+from agent_smith.readers.document import Document, File
+from agent_smith.readers.text import decode
+
+_FIELDS = {
+    "nickname": "Nickname",
+    "org": "Organisation",
+    "title": "Title",
+    "role": "Role",
+    "tel": "Phone",
+    "email": "Email",
+    "adr": "Address",
+    "url": "Link",
+    "bday": "Birthday",
+    "anniversary": "Anniversary",
+    "categories": "Categories",
+    "note": "Note",
+}
+_TECHNICAL_TYPES = {"internet", "pref", "voice", "quoted-printable"}
+
+
+def read(file: File) -> Document:
+    text = decode(file.path.read_bytes())
+    cards = vobject.readComponents(text, allowQP="QUOTED-PRINTABLE" in text.upper(), ignoreUnreadable=True)
+    written = blocks.join(block for card in cards for block in _card(card))
+    if text.strip() and not written:
+        raise ValueError("it holds no contact")
+    return Document(written)
+
+
+def _card(card: Any) -> Iterator[str]:
+    names = (_shown(line.value) for key in ("fn", "n", "org") for line in card.contents.get(key, ()))
+    yield blocks.heading(1, next(filter(None, names), "Unnamed contact"))
+    lines = []
+    for key, label in _FIELDS.items():
+        for line in card.contents.get(key, ()):
+            kinds = ",".join([*line.params.get("TYPE", ()), *line.singletonparams]).lower().split(",")
+            kind = ", ".join(one for one in kinds if one and one not in _TECHNICAL_TYPES)
+            if value := _shown(line.value).removeprefix("tel:"):
+                lines.append(f"{label} ({kind}): {value}" if kind else f"{label}: {value}")
+    yield "\n".join(lines)
+
+
+def _shown(value: Any) -> str:
+    pieces = value if isinstance(value, list) else str(value).split("\n")
+    return ", ".join(filter(None, (blocks.one_line(piece).strip(", ") for piece in pieces)))
