@@ -9,6 +9,7 @@ from typing import Self
 from agent_smith.access import AccessKeys
 from agent_smith.agent.agent import Agent
 from agent_smith.agent.evidence.attachments import AttachmentEvidence
+from agent_smith.agent.evidence.code import CodeEvidence
 from agent_smith.agent.evidence.documents import DocumentEvidence
 from agent_smith.agent.evidence.files import FileEvidence
 from agent_smith.agent.evidence.memory import MemoryEvidence
@@ -68,6 +69,7 @@ class App:
         turn_log = TurnLog(self.data_dir)
         files = FileEvidence(self.library, Summariser(KeptSummaries(self.database)))
         sources = [
+            CodeEvidence(self.library),
             AttachmentEvidence(self.library, files),
             MemoryEvidence(self.memories),
             DocumentEvidence(self.library, files),

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 
+from agent_smith.knowledge.code.definitions import Definition, definitions
+from agent_smith.knowledge.code.listing import Listing, listing_in, name_lines
 from agent_smith.text.markdown import Block, Kind, blocks, code_block, plain, without_link_targets
 from agent_smith.text.sentences import SENTENCE_BREAK
 
-CHUNKING_VERSION = 1  # raise it when passages are cut differently: every file is then read again
+CHUNKING_VERSION = 2  # raise it when passages are cut differently: every file is then read again
 ENOUGH = 250  # a passage this long ends at the next paragraph
 LIMIT = 700
 CODE_LIMIT = 1100  # code this long still stays whole
@@ -33,6 +35,9 @@ class Passage:
     end: int
     page: int | None = None
     navigation: bool = False  # a list of links, which points at answers and holds none
+    # In a source file. They are no part of the digest, so an edit further up leaves the vector as it is.
+    first_line: int | None = None
+    last_line: int | None = None
 
     @property
     def digest(self) -> str:
@@ -52,7 +57,14 @@ def wording(heading: str, text: str) -> str:
     return f"{heading}\n{without_link_targets(text)}".strip()
 
 
+def shown_heading(heading: str, first_line: int | None, last_line: int | None) -> str:
+    lines = name_lines(first_line, last_line) if first_line and last_line else ""
+    return ", ".join(filter(None, (heading, lines)))
+
+
 def split(text: str, page_starts: Sequence[int] = ()) -> list[Passage]:
+    if not page_starts and (listing := listing_in(text)):
+        return list(_source_passages(listing))
     found: list[Passage] = []
     for heading, section in _sections(text):
         pages: dict[int, list[_Piece]] = {}
@@ -66,6 +78,54 @@ def split(text: str, page_starts: Sequence[int] = ()) -> list[Passage]:
                 links = group[-1].kind == "links"
                 found.append(Passage(heading, joined, group[0].start, group[-1].end, page or None, links))
     return found
+
+
+def _source_passages(listing: Listing) -> Iterator[Passage]:
+    """A definition is one passage if it can be. Short neighbours share one, and a long one is cut."""
+    groups: list[tuple[tuple[str, ...], list[str], range]] = []
+    for outer, name, lines in _source_pieces(listing):
+        if groups and groups[-1][0] == outer:
+            _, names, before = groups[-1]
+            sizes = [_size(listing.text(one)) for one in (before, lines)]
+            if min(sizes) < ENOUGH and sum(sizes) <= LIMIT:
+                groups[-1] = outer, [*names, name], range(before.start, lines.stop)
+                continue
+        groups.append((outer, [name], lines))
+    for outer, names, lines in groups:
+        heading = " > ".join(filter(None, (*outer, ", ".join(dict.fromkeys(filter(None, names))))))
+        code, (offset, _), line = listing.text(lines), listing.span(lines), lines.start
+        for start, part in [(offset, code)] if _size(code) <= CODE_LIMIT else _cut(code, offset, _CODE_CUTS):
+            kept, blank = part.strip("\n"), len(part) - len(part.lstrip("\n"))
+            if any(character.isalnum() for character in kept):
+                start, first = start + blank, line + blank
+                last = first + kept.count("\n")
+                yield Passage(
+                    heading, listing.fenced(kept), start, start + len(kept), None, False, first, last
+                )
+            line += part.count("\n")
+
+
+def _source_pieces(listing: Listing) -> Iterator[tuple[tuple[str, ...], str, range]]:
+    """Runs of lines that together are the file: each with what it stands in, and its own name if any."""
+    line, around = 1, list[Definition]()
+    end = range(len(listing.lines) + 1, len(listing.lines) + 2)
+    found = [one for one in definitions(listing) if one.kind != "value"]
+    for one in (*found, Definition((), "value", end, end.start)):
+        if one.lines.start < line:
+            continue
+        while around and around[-1].lines.stop <= one.lines.start:
+            outer = around.pop()
+            if line < outer.lines.stop:
+                yield outer.path, "", range(line, outer.lines.stop)
+                line = outer.lines.stop
+        if line < one.lines.start:
+            yield around[-1].path if around else (), "", range(line, one.lines.start)
+        line = one.lines.start
+        if one.path and _size(listing.text(one.lines)) <= CODE_LIMIT:
+            yield one.path[:-1], one.path[-1], one.lines
+            line = one.lines.stop
+        else:
+            around.append(one)
 
 
 def _sections(text: str) -> Iterator[tuple[str, list[Block]]]:

@@ -12,6 +12,7 @@ from agent_smith.knowledge.chunking import Passage
 from agent_smith.knowledge.collections import CollectionRow, next_ids
 from agent_smith.knowledge.labels import free_label
 from agent_smith.knowledge.records import ExtractedText, FileStatus, Place
+from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.readers import Document
 from agent_smith.store.database import Database
 from agent_smith.store.tables.knowledge import documents, embeddings, folders, mails, passages
@@ -213,7 +214,11 @@ class Documents:
                     passages.c.document_id == row.id, func.substr(passages.c.digest, 1, 12) == digest
                 )
             ).first()
-        return ExtractedText(label, row.text, tuple(row.page_starts), Place(*place) if place else None)
+        file = WholeFile(label, row.text, tuple(row.page_starts), collection.name, row.id)
+        if place is None and (stretch := file.stretch_of(passage or "")):
+            page = next(iter(file.pages_of(stretch)), None)
+            return ExtractedText(label, row.text, file.page_starts, Place(stretch.start, stretch.end, page))
+        return ExtractedText(label, row.text, file.page_starts, Place(*place) if place else None)
 
 
 _NAMESAKES = select(documents.c.origin, documents.c.id, documents.c.container_id).filter_by(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sqlalchemy import Row
 
 from agent_smith.config.schema import Config
+from agent_smith.knowledge.code.stored import StoredCode
 from agent_smith.knowledge.collections import SHARED, CollectionRow, CollectionStore
 from agent_smith.knowledge.documents import Documents
 from agent_smith.knowledge.index.indexes import Indexes
@@ -57,6 +58,7 @@ class Library:
         self._documents = Documents(database)
         self._skipped = SkippedFiles(database)
         self._lookup = DocumentLookup(database)
+        self._code = StoredCode(database, self._lookup)
         self._indexes = Indexes(database, data_dir, self._stop)
         self.reader = Reader()
         self.embedder_loader = EmbedderLoader(config)
@@ -178,6 +180,22 @@ class Library:
         rows = self._in_scope(collections, own, profile)
         return self._from_current_files(rows, lambda rows: self._lookup.named(rows, names), _as_sources)
 
+    def code_with(
+        self,
+        name: str,
+        collections: Sequence[str] | None = None,
+        *,
+        defining: bool = False,
+        own: bool = True,
+        profile: str | None = None,
+    ) -> list[WholeFile]:
+        """The source files in which a name occurs, or more quickly those that may define it."""
+        find = self._code.defining if defining else self._code.containing
+        rows = self._in_scope(collections, own, profile)
+        return self._from_current_files(
+            rows, lambda rows: [file for row in rows for file in find(row, name)], _as_sources
+        )
+
     def file_labels(
         self, collections: Sequence[str] | None = None, *, own: bool = True, profile: str | None = None
     ) -> list[str]:
@@ -187,7 +205,9 @@ class Library:
 
     def search_file(self, file: WholeFile, question: Question, k: int, profile: str | None = None) -> Results:
         if file.collection is None:
-            return self.search_attachments([Attachment(file.source, file.text)], question, k)
+            return self.search_attachments(
+                [Attachment(file.source, file.text, file.page_starts)], question, k
+            )
         return self.searcher.document(self._named(file.collection, profile), file.first_passage, question, k)
 
     def shipped_names(self, profile: str | None = None) -> set[str]:

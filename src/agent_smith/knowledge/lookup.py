@@ -21,14 +21,14 @@ class DocumentLookup:
     def __init__(self, database: Database) -> None:
         self._database = database
         # A collection's row holds its revision, so any change of its files makes a new key.
-        self._listed = lru_cache(maxsize=64)(self._list)
+        self.listed = lru_cache(maxsize=64)(self._list)
         self._by_name = lru_cache(maxsize=64)(self._list_by_name)
 
     def named(self, rows: Sequence[CollectionRow], names: Sequence[str]) -> list[WholeFile]:
         return [file for row in rows for file in self._named_in(row, names)]
 
     def labels(self, collection: CollectionRow) -> list[str]:
-        return [source for _, _, source in self._listed(collection)]
+        return [source for _, _, source in self.listed(collection)]
 
     def _named_in(self, collection: CollectionRow, names: Sequence[str]) -> list[WholeFile]:
         ids = dict.fromkeys(
@@ -37,9 +37,9 @@ class DocumentLookup:
             for path, document_id in self._by_name(collection).get(name.rpartition("/")[2], ())
             if path.endswith(f"/{name}")
         )
-        return self._read(collection, documents.c.id.in_(ids)) if ids else []
+        return self.read(collection, documents.c.id.in_(ids)) if ids else []
 
-    def _read(self, collection: CollectionRow, which: ColumnElement[bool]) -> list[WholeFile]:
+    def read(self, collection: CollectionRow, which: ColumnElement[bool]) -> list[WholeFile]:
         column = documents.c
         query = select(column.source, column.text, column.page_starts, column.id, column.first_passage)
         query = query.filter_by(collection_id=collection.id).where(which).order_by(column.source)
@@ -57,7 +57,7 @@ class DocumentLookup:
 
     def _list_by_name(self, collection: CollectionRow) -> dict[str, list[tuple[str, int]]]:
         found = defaultdict(list)
-        for document_id, *names in self._listed(collection):
+        for document_id, *names in self.listed(collection):
             paths = {f"/{_comparable(name)}" for name in set(names)}
             for spelling in paths | {splitext(path)[0] for path in paths}:
                 found[spelling.rpartition("/")[2]].append((spelling, document_id))

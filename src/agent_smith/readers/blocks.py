@@ -50,11 +50,12 @@ def list_item(depth: int, marker: str, text: str) -> str:
     return f"{'  ' * min(depth, 8)}{marker} {one_line(text)}" if text.strip() else ""
 
 
-def fenced(code: str, language: str = "") -> str:
+def fenced(code: str, language: str = "", *, keep_lines: bool = False) -> str:
+    """With `keep_lines`, blank lines at its start stay, so that every line keeps its number."""
     if not code.strip():
         return ""
     fence = "`" * (max(map(len, re.findall("`{3,}", code)), default=2) + 1)
-    body = code.strip("\n").rstrip()
+    body = (code if keep_lines else code.lstrip("\n")).rstrip()
     return f"{fence}{language}\n{body}\n{fence}"
 
 

@@ -57,6 +57,7 @@ _NAMES = {
     "zig": ".zig",
 }
 _LANGUAGES = {name: language for language, names in _NAMES.items() for name in names.split()}
+LANGUAGES = frozenset(_NAMES)
 
 
 def language_of(name: str) -> str | None:

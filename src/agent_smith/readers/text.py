@@ -37,4 +37,4 @@ def _telling_part(data: bytes) -> bytes:
 def read(file: File) -> Document:
     text = decode(file.path.read_bytes())
     language = language_of(file.name)
-    return Document(blocks.fenced(text, language) if language else text)
+    return Document(blocks.fenced(text, language, keep_lines=True) if language else text)

@@ -16,13 +16,13 @@ _BANDS: tuple[Confidence, ...] = ("low", "medium", "high")
 
 
 def choose(found: Sequence[Evidence], inquiry: Inquiry) -> tuple[Grounding, list[LeftOut]]:
-    chosen: dict[tuple[str, str], Source] = {}
+    chosen: dict[tuple[str, str, str], Source] = {}
     left_out = [item for evidence in found for item in evidence.left_out]
     used = 0
 
     def take(source: Source, limit: int) -> bool:
         nonlocal used
-        size, key = tokens_in(entry(source)), (source.source, source.text)
+        size, key = tokens_in(entry(source)), (source.source, source.heading, source.text)
         if key not in chosen:
             if used + size > min(limit, inquiry.room):
                 why = "no room in the window" if used + size > inquiry.room else "adds little to the others"

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from agent_smith.agent.events import Report, StepProgress
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
 from agent_smith.agent.record import TurnRecord
+from agent_smith.messages import Source
 from agent_smith.providers.base import Notice
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,22 @@ async def gather(
         if replaced and not evidence.replaces:
             evidence.needed = [source for source in evidence.needed if source.source not in replaced]
             evidence.useful = [source for source in evidence.useful if source.source not in replaced]
+    _leave_out_repeats(found)
     return found
+
+
+def _leave_out_repeats(found: Sequence[Evidence]) -> None:
+    """A passage of code adds nothing to the whole definition that an earlier source has."""
+    earlier: list[Source] = []
+
+    def is_new(source: Source) -> bool:
+        code = source.text.partition("\n")[2].rstrip("`\n") if source.text.startswith("```") else ""
+        return not (code and any(one.source == source.source and code in one.text for one in earlier))
+
+    for evidence in found:
+        evidence.needed = list(filter(is_new, evidence.needed))
+        evidence.useful = list(filter(is_new, evidence.useful))
+        earlier += evidence.needed
 
 
 async def _run(

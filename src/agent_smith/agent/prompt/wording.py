@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from agent_smith.agent.events import Grounding
 from agent_smith.messages import Attachment, Source
 from agent_smith.providers.base import Model
+from agent_smith.readers.languages import language_of
 
 _RULES = (
     "You are a helpful assistant. Answer directly and briefly. Base your answer on the evidence when it is "
@@ -64,6 +65,7 @@ def label(source: Source) -> str:
     """Also names the file where the headings do not, since two files may differ in nothing else."""
     name = PurePosixPath(source.source).stem if source.kind == "docs" else ""
     named = all(word[:5] in source.heading.lower() for word in re.findall(r"[^\W_]+", name.lower()))
+    named &= source.heading == source.source or not language_of(source.source)  # code is known by its path
     return _one_line(source.heading if named else " > ".join(filter(None, (source.source, source.heading))))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from agent_smith.knowledge.chunking import Passage, split, wording
+from agent_smith.knowledge.chunking import Passage, shown_heading, split, wording
 from agent_smith.knowledge.index import keywords
 from agent_smith.knowledge.index.layout import Layout
 from agent_smith.knowledge.index.vectors import Vectors, quantise
@@ -21,7 +21,7 @@ class Attached:
         self._passages: list[tuple[str, int, Passage]] = []
         runs = []
         for file in files:
-            first, found = len(self._passages), split(file.text.replace("\r\n", "\n"))
+            first, found = len(self._passages), split(file.text.replace("\r\n", "\n"), file.page_starts)
             self._passages += [(file.name, first, passage) for passage in found]
             runs += [(first, len(found))] if found else []
         self._layout = Layout(0, runs)
@@ -41,10 +41,14 @@ class Attached:
 
     def fetch(self, ids: Iterable[int]) -> dict[int, Hit]:
         found = {key: self._passages[key] for key in ids if key >= 0}
-        return {
-            key: Hit(Source("docs", f"{name}#{key - first}", name, one.heading, one.text), one.navigation)
-            for key, (name, first, one) in found.items()
-        }
+        hits = {}
+        for key, (name, first, one) in found.items():
+            heading = shown_heading(one.heading, one.first_line, one.last_line)
+            hits[key] = Hit(
+                Source("docs", f"{name}#{key - first}", name, heading, one.text, page=one.page),
+                one.navigation,
+            )
+        return hits
 
     def written(self, key: int) -> str:
         return self._passages[key][2].text

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from agent_smith.knowledge.chunking import shown_heading
 from agent_smith.knowledge.documents import Documents, passage_key
 from agent_smith.messages import Source
 
@@ -32,6 +33,7 @@ class StoredPassages:
         found, wanted = {}, list(ids)
         for key, row in self._documents.passages(wanted).items() if wanted else ():
             public = passage_key(row.document_id, row.digest)
-            source = Source("docs", public, row.source, row.heading, row.text, page=row.page)
+            heading = shown_heading(row.heading, row.first_line, row.last_line)
+            source = Source("docs", public, row.source, heading, row.text, page=row.page)
             found[key] = Hit(source, row.navigation, row.end - row.start > len(row.text))
         return found

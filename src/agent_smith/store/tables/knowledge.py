@@ -91,6 +91,8 @@ passages = Table(
     Column("navigation", Boolean, nullable=False),
     Column("heading", String, nullable=False),
     Column("text", Text, nullable=False),
+    Column("first_line", Integer),  # in a source file
+    Column("last_line", Integer),
 )
 
 mails = Table(

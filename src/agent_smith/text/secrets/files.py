@@ -27,9 +27,12 @@ def holds_private_key(text: str) -> bool:
 
 def without_private_keys(text: str) -> str:
     """For a key under an ordinary name, as Google Cloud's are. Every other character keeps its offset."""
-    return _KEY_BLOCK.sub(
-        lambda key: key[1] + KEY_LEFT_OUT.ljust(len(key[2])) if _KEY_LINE.search(key[2]) else key[0], text
-    )
+
+    def blanked(key: re.Match[str]) -> str:
+        lines = "\n" * key[2].count("\n")
+        return key[1] + (KEY_LEFT_OUT + lines).ljust(len(key[2])) if _KEY_LINE.search(key[2]) else key[0]
+
+    return _KEY_BLOCK.sub(blanked, text)
 
 
 def is_secret_name(name: str) -> bool:

@@ -19,6 +19,7 @@ def upgrade() -> None:
     _index_signs_in_conversations()
     _keep_responses()
     _keep_section_summaries()
+    _number_lines_of_code()
 
 
 def _keep_namesakes_apart() -> None:
@@ -161,6 +162,11 @@ def _keep_responses() -> None:
     )
     op.create_index("ix_responses_profile", "responses", ["profile"])
     op.create_index("ix_responses_created_at", "responses", ["created_at"])
+
+
+def _number_lines_of_code() -> None:
+    for column in ("first_line", "last_line"):
+        op.add_column("passages", sa.Column(column, sa.Integer(), nullable=True))
 
 
 def _keep_section_summaries() -> None:

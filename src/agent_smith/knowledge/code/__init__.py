@@ -1,0 +1,1 @@
+"""Source code: its definitions, and the places where a name is used."""
