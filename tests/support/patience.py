@@ -1,6 +1,7 @@
 """The product gives up on slow parts within a second or two. On a loaded machine every part is that slow."""
 
 DEADLINES = {
+    "agent_smith.agent.evidence.summaries.PATIENCE": 3600,
     "agent_smith.providers.embedders.served._SECONDS": {"query": 30, "document": 120},
     "agent_smith.knowledge.index.shard._PATIENCE": 30,
     "agent_smith.knowledge.library._CATCH_UP": 30,

@@ -10,7 +10,9 @@ from agent_smith.question.reading import Question
 CodeWish = Literal["where", "show", "calls", "uses", "explain"]
 
 _WORD = re.compile(
-    r"`[^`\n]{1,100}`|(?:[\w.-]+/)*[$A-Za-z_][\w$]*(?:(?:\.|::|#|->)[A-Za-z_][\w$]*)*(?:\(\))?", re.A
+    r"`[^`\n]{1,100}`|[\w.-]+/[\w./-]*(?<!\.)"
+    r"|[$A-Za-z_][\w$]*(?:(?:\.|::|#|->)[A-Za-z_][\w$]*)*(?:\(\))?",
+    re.A,
 )
 _SHAPED = re.compile(r"^`|_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w\w\.\w\w|::|#|->|\(\)$")
 _KINDS = (
@@ -26,8 +28,10 @@ _WISHES: dict[CodeWish, str] = {
 _FILLING = re.compile(
     rf"(?i){_KINDS}|{'|'.join(_WISHES.values())}|(?:{_KINDS})e?s"
     r"|what|who|which|is|are|s|the|a|an|me|of|for|to|in|at|from|all|every|each"
-    r"|everywhere|places?|sites?|files?|lines?|code|codebase|repo|repository|project|whole|full|entire|complete|body"
-    r"|implementation|list|please|can|could|you|i|we|do|my|our|this|that|it|its|and|else|now|get|gets|located|being"
+    r"|everywhere|places?|sites?|files?|lines?|code"
+    r"|codebase|repo|repository|project|whole|full|entire|complete|body"
+    r"|implementation|list|please|can|could|you|i|we|do|my|our|this|that|it|its|and"
+    r"|else|now|get|gets|located|being"
     r"|ist|wird|wer|mir|die|der|auf|est|est[aá]|se|la|el|qui"
 )
 _MOST_NAMES = 3

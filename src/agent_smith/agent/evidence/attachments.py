@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.files import FileEvidence, FilesMeant
+from agent_smith.agent.evidence.files import FileEvidence, FilesMeant, cited_summaries
 from agent_smith.agent.evidence.meant import attachments_meant, note_missing, other_names
 from agent_smith.agent.evidence.passages import CANDIDATES, from_results, to_search_for
 from agent_smith.knowledge.library import Library
@@ -47,6 +47,9 @@ class AttachmentEvidence(EvidenceSource):
             if source.kind == "docs" and not source.collection
             if any(file.name == source.source and _holds(file, source) for file in files)
         ]
+        if cited := [source for source in cited_summaries(inquiry) if source in again]:
+            whole = [one for one in map(WholeFile.attached, files) if any(map(one.made, cited))]
+            return FilesMeant(asked, whole, cited=cited)
         if again and not inquiry.question.cited and (asked.wants_part or asked.question.files):
             again = []
         meant = [] if again else attachments_meant(inquiry, asked)

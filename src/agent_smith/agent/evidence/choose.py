@@ -19,6 +19,11 @@ def choose(found: Sequence[Evidence], inquiry: Inquiry) -> tuple[Grounding, list
     chosen: dict[tuple[str, str, str], Source] = {}
     left_out = [item for evidence in found for item in evidence.left_out]
     used = 0
+    # A reply cites all of its sources by their order, and no model has to read them.
+    if found and found[0].reply and not inquiry.request.from_program:
+        sources = _numbered(found[0].needed, frozenset())
+        sure = found[0].confidence if _has_band(inquiry, found[0].confidence) and sources else None
+        return Grounding(sure, sources, WebUse(), inquiry.touches_own_material(found)), left_out
 
     def take(source: Source, limit: int) -> bool:
         nonlocal used

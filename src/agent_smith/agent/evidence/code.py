@@ -8,17 +8,18 @@ from itertools import islice
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
 from agent_smith.agent.evidence.code_replies import CodeFile, definitions_reply, use_source, uses_reply
 from agent_smith.knowledge.code.definitions import Definition, definitions
-from agent_smith.knowledge.code.listing import listing_in
 from agent_smith.knowledge.code.uses import uses
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.providers.base import Notice
 from agent_smith.question.about_code import CodeQuestion, about_code
 from agent_smith.readers.languages import language_of
+from agent_smith.text.terms import terms
 from agent_smith.text.tokens import head, tokens_in
 
 _FILES_TO_EXPLAIN = 12
 _USES_TO_EXPLAIN = 20
+_LONG = 1000  # tokens
 
 
 class CodeEvidence(EvidenceSource):
@@ -60,8 +61,11 @@ class CodeEvidence(EvidenceSource):
             found = self._files(path[-1], asked, inquiry, defining=not asked.wants_uses)
             files = list(found if asked.wants_uses else islice(found, _FILES_TO_EXPLAIN))
             defined = _defined(files, path)[:2]
+            # For one thing that a long class does, the search finds the right part of it.
+            narrow = len(inquiry.question.words.keys() - set(terms(" ".join(path)))) > 1
             for code, one in defined:
-                if not any(code.file.text == file.text for file in inquiry.in_view):
+                too_long = narrow and tokens_in(code.listing.text(one.lines)) > _LONG
+                if not (too_long or any(code.file.text == file.text for file in inquiry.in_view)):
                     _add_definition(evidence, code, one, room // len(defined))
             places = (
                 [(code, use) for code in files for use in uses(code.listing, path[-1])]
@@ -95,7 +99,7 @@ class CodeEvidence(EvidenceSource):
             if (
                 wanted
                 and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", file.text)
-                and (listing := listing_in(file.text, file.source))
+                and (listing := file.listing)
             ):
                 yield CodeFile(file, listing)
 

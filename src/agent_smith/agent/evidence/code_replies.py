@@ -26,9 +26,9 @@ class CodeFile:
     listing: Listing
 
     def source(self, title: str, lines: range, code: str | None = None) -> Source:
-        where = ", ".join(filter(None, (title, name_lines(lines[0], lines[-1]))))
-        text = self.listing.fenced(self.listing.text(lines) if code is None else code)
-        return self.file.as_source(Stretch(where, *self.listing.span(lines)), text)
+        return self.file.as_source(
+            Stretch(title, *self.listing.span(lines)), code and self.listing.fenced(code)
+        )
 
     def line(self, number: int) -> str:
         return self.listing.lines[number - 1].strip()[:_LONGEST_LINE]
@@ -73,7 +73,9 @@ def uses_reply(
     name = _code(path[-1] if defined else ".".join(path))
     if not places:
         sources = [code.source(" > ".join(one.path), one.lines) for code, one in defined[:1]]
-        unused = [f"{name} is defined in {_code(one.source)} [1], and no code here uses it." for one in sources]
+        unused = [
+            f"{name} is defined in {_code(one.source)} [1], and no code here uses it." for one in sources
+        ]
         return Evidence(sources, reply="".join(unused))
     counts = Counter(use.kind for _, use in places)
     kinds = " and ".join(_count(counts[kind], noun) for kind, noun in _USE_KINDS.items() if counts[kind])

@@ -6,7 +6,7 @@ from typing import Any
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.files import FileEvidence, FilesMeant
+from agent_smith.agent.evidence.files import FileEvidence, FilesMeant, cited_summaries
 from agent_smith.agent.evidence.meant import attachments_meant, note_missing, stored_names
 from agent_smith.agent.evidence.passages import CANDIDATES, from_results, to_search_for
 from agent_smith.knowledge.library import Library
@@ -44,7 +44,12 @@ class DocumentEvidence(EvidenceSource):
         results = library.search(question, k=CANDIDATES, **scope)
         attached = [file.name for file in attachments_meant(inquiry, asked)]
         again = [source for source in inquiry.asked_again(inquiry.earlier) if source.collection]
-        files = [] if again and question.cited else self._files_meant(inquiry, asked, results, attached)
+        cited = [source for source in cited_summaries(inquiry) if source.collection]
+        if again and question.cited:
+            files = library.files_named([source.source for source in cited], **scope) if cited else []
+            files = [file for file in files if any(map(file.made, cited))]
+        else:
+            files = self._files_meant(inquiry, asked, results, attached)
         if again and not files:
             current = library.still_current(again, **scope)
             evidence = from_results(results, inquiry, again=current)
@@ -52,7 +57,7 @@ class DocumentEvidence(EvidenceSource):
             evidence.left_out += [LeftOut(source.source, why) for source in again if source not in current]
         elif files:
             # "What is package.json for?" may be answered by the manual rather than by that file.
-            elsewhere = question.factual and results.confidence == "high" and not asked.wants_part
+            elsewhere = question.factual and results.confidence == "high" and not (asked.wants_part or cited)
             named = {file.source for file in files}
             hits = results.hits[: results.relevant] if elsewhere else []
             evidence = Evidence([hit for hit in hits if hit.source not in named])
@@ -70,7 +75,7 @@ class DocumentEvidence(EvidenceSource):
         evidence.own_material = bool(drawn_on) and not drawn_on <= library.shipped_names(
             inquiry.request.profile
         )
-        return evidence, FilesMeant(asked, files, len(attached)) if files else None
+        return evidence, FilesMeant(asked, files, len(attached), cited=cited) if files else None
 
     def _files_meant(
         self, inquiry: Inquiry, asked: FileQuestion, results: Results, attached: Sequence[str]

@@ -8,6 +8,8 @@ from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, Inquiry, Step
 from agent_smith.agent.evidence.passages import CANDIDATES
 from agent_smith.agent.evidence.summaries import (
+    KEY_SENTENCES,
+    SUMMARISED,
     LongText,
     Summariser,
     fair_shares,
@@ -38,6 +40,7 @@ class FilesMeant:
     files: Sequence[WholeFile]
     others: int = 0  # files that the question means too, and that another source sends
     in_view: Sequence[WholeFile] = ()  # those of `files` that the prompt holds whole
+    cited: Sequence[Source] = ()  # stand-ins for the sections that the question asks about, as "[3]"
 
     @property
     def names(self) -> list[str]:
@@ -66,6 +69,8 @@ class FileEvidence:
                 add(evidence, await self._summariser.cover(text, step))
             else:
                 add(evidence, await asyncio.to_thread(self._part_of, text, meant, step.inquiry, comparing))
+        if len(meant.cited) == 1 and evidence.needed:
+            evidence.needed[0] = replace(evidence.needed[0], number=meant.cited[0].number)
         if meant.asked.wants_summary and len(evidence.needed) > 2:
             evidence.guidance.append("Cover all of it, from the first section to the last.")
         return evidence
@@ -114,6 +119,12 @@ class FileEvidence:
         ], results.confidence
 
 
+def cited_summaries(inquiry: Inquiry) -> list[Source]:
+    """Someone who asks about "[3]" of a summary wants that section, and not its summary again."""
+    cited = (source for source in inquiry.earlier if source.number in inquiry.question.cited)
+    return [source for source in cited if source.heading.endswith((SUMMARISED, KEY_SENTENCES))]
+
+
 def add(evidence: Evidence, more: Evidence) -> None:
     evidence.needed += more.needed
     evidence.notices += more.notices
@@ -158,7 +169,12 @@ def _texts(meant: FilesMeant, inquiry: Inquiry) -> tuple[Evidence, list[LongText
 
 def _parts(file: WholeFile, meant: FilesMeant, inquiry: Inquiry) -> tuple[list[Stretch], list[str]]:
     """What the question points at in the file, and what it points at in vain."""
-    asked, found, lacks = meant.asked, [], []
+    asked, lacks = meant.asked, []
+    found = [
+        replace(one, title=source.heading.rpartition(", ")[0].split(", page")[0])
+        for source in meant.cited
+        if (one := file.stretch_of(source.id))
+    ]
     last = [stretch for source in inquiry.earlier if (stretch := file.stretch_of(source.id))]
     for pointer in asked.pointers:
         try:

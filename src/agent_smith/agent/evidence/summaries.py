@@ -21,6 +21,7 @@ from agent_smith.text.sentences import STOPS, sentence_spans
 from agent_smith.text.tokens import head, tokens_in
 
 PATIENCE = 120  # seconds of reading, or ten times that when more evidence is asked for
+SUMMARISED, KEY_SENTENCES = "summarised", "key sentences"  # these end the heading of such a source
 _MOST_SECTIONS = 20
 _SECTION = 700  # tokens, below which a text is not divided further than it must be
 _SUMMARY, _LABEL = 90, 30  # tokens of one section's summary, and of its heading
@@ -195,7 +196,7 @@ class _SummaryJob:
     def evidence(self) -> Evidence:
         file, made = self.text.file, [summary for summary in self.summaries if summary]
         sources = [
-            file.as_source(section, summary.text, "summarised")
+            file.as_source(section, summary.text, SUMMARISED)
             for section, summary in zip(self.sections, made, strict=True)
         ]
         seen = f"a summary of each of its {len(made)} sections"
@@ -228,7 +229,7 @@ def shortened(text: LongText, tokens: int, why: str) -> Evidence:
     sections = text.sections(room // (60 + _LABEL))
     whole = [file.text_of(section) for section in sections]
     shown = key_sentences(whole, fair_shares(list(map(tokens_in, whole)), room - _LABEL * len(sections)))
-    form = "sample rows" if _is_table(text) else "key sentences"
+    form = "sample rows" if _is_table(text) else KEY_SENTENCES
     if _is_table(text):
         header = next(line for line in whole[0].splitlines() if line.startswith("|"))
         shown[0] = shown[0] if header in shown[0] else f"{header}\n{shown[0]}"

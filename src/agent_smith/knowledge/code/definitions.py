@@ -21,11 +21,11 @@ _NODES: dict[DefinitionKind, str] = {
     r"|type_?alias|delegate)_declaration|(class|type)_definition|(class|struct|enum|union)_specifier"
     r"|type_(spec|alias)|(struct|enum|union|trait|type|mod)_item|class|module",
     "extension": "impl_item",
-    "function": r"(function|method|macro)_definition|(function|generator_function|protocol_function|method"
-    r"|init|constructor)_declaration|function_(signature_)?item|(abstract_)?method_signature|(singleton_)?method"
-    r"|method_elem|preproc_function_def",
-    "value": r"variable_declarator|assignment(_expression)?|(const|static)_item|(const|var)_spec|const_element"
-    r"|preproc_def|init_declarator|property_declaration|(public_)?field_definition|pair",
+    "function": r"(function|method|macro)_definition|(function|generator_function|protocol_function"
+    r"|method|init|constructor)_declaration|function_(signature_)?item|(abstract_)?method_signature"
+    r"|(singleton_)?method|method_elem|preproc_function_def",
+    "value": r"variable_declarator|assignment(_expression)?|(const|static)_item|(const|var)_spec"
+    r"|const_element|preproc_def|init_declarator|property_declaration|(public_)?field_definition|pair",
 }
 _RUNS = re.compile("function|method|lambda|closure|constructor|func_literal")
 _LEADS_IN = re.compile(r"\s*(?:#(?!include|define|if|endif|else|pragma)|//|/\*|\*|--|@|\[[A-Z]|template\b)")
@@ -38,6 +38,7 @@ _BY_KEYWORD = re.compile(
     r"|\s*([\w.]+) *(?:<-|=) *function\b",
     re.IGNORECASE,
 )
+_NO_OWNERS = ("prototype", "this", "self", "module", "exports")
 _NO_DEFINITIONS = frozenset("batch cmake css diff dockerfile ini latex make toml xml yaml".split())  # noqa: SIM905
 
 
@@ -62,7 +63,7 @@ def definitions(listing: Listing) -> list[Definition]:
         while around and one.name_line not in around[-1].lines:
             around.pop()
         first = one.lines.start
-        floor = max(found[-1].name_line if found else 0, 0)
+        floor = found[-1].name_line if found else 0
         while first - 1 > floor and _LEADS_IN.match(listing.lines[first - 2]):
             first -= 1
         outer = around[-1].path if around else ()
@@ -93,7 +94,7 @@ def _by_grammar(tree: "Tree", listing: Listing) -> Iterator[Definition]:
         names = _names(node)
         written = [data[name.start_byte : name.end_byte].decode(errors="replace") for name in names]
         path = [word for one in written for word in _NAME.findall(re.sub(r"<.*>|\[.*\]", "", one))]
-        path = [word for word in path if word not in ("prototype", "this", "module", "exports", "self")]
+        path = [word for word in path[:-1] if word not in _NO_OWNERS] + path[-1:]
         if path and not (kind == "value" and (len(path) > 1 or "[" in written[-1])):
             whole = node.parent if node.parent and node.parent.type == "decorated_definition" else node
             last = whole.end_point.row + bool(whole.end_point.column)

@@ -1,6 +1,7 @@
 """The code in a source file's text, by its lines."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -27,6 +28,12 @@ class Listing:
     def span(self, lines: range) -> tuple[int, int]:
         """Where these lines, counted from 1, are in the file's text."""
         return self._starts[lines.start - 1], self._starts[lines.stop - 1] - 1
+
+    def lines_at(self, start: int, end: int) -> range:
+        first, last = (
+            min(max(bisect_right(self._starts, at), 1), len(self.lines)) for at in (start, end - 1)
+        )
+        return range(first, max(first, last) + 1)
 
     def text(self, lines: range) -> str:
         return "\n".join(self.lines[lines.start - 1 : lines.stop - 1])

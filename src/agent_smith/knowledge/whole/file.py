@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
 
+from agent_smith.knowledge.code.listing import Listing, listing_in, name_lines
 from agent_smith.messages import Attachment, Source
 
 _STRETCH = re.compile(r"@(\d{1,10})-(\d{1,10})$")
@@ -44,6 +45,11 @@ class WholeFile:
         digest = blake2b(self.text.encode(errors="replace")).hexdigest()[:12]
         return f"{self.document_id if self.collection else self.source}-{digest}"
 
+    @cached_property
+    def listing(self) -> Listing | None:
+        """None unless it is a source file."""
+        return listing_in(self.text, self.source)
+
     @property
     def everything(self) -> Stretch:
         return Stretch("", 0, len(self.text))
@@ -66,14 +72,28 @@ class WholeFile:
         stretch = stretch or self.everything
         pages = self.pages_of(stretch)
         where = f"pages {pages[0]}–{pages[-1]}" if len(pages) > 1 else f"page {pages[0]}" if pages else ""
+        if self.listing:
+            lines = self.listing.lines_at(stretch.start, stretch.end)
+            where = name_lines(lines[0], lines[-1])
+            text = (
+                self.listing.fenced(self.listing.text(lines))
+                if text is None and self._is_lines(stretch)
+                else text
+            )
         return Source(
             "docs",
             f"{self.key}@{stretch.start}-{stretch.end}",
             self.source,
-            ", ".join(filter(None, (stretch.title, where, form))) or self.source,
+            ", ".join(filter(None, dict.fromkeys((stretch.title, where, form)))) or self.source,
             self.text_of(stretch).strip() if text is None else text,
             collection=self.collection,
             page=pages[0] if pages else None,
+        )
+
+    def _is_lines(self, stretch: Stretch) -> bool:
+        """A piece of minified code is not."""
+        return "\n" in self.text[stretch.end - 1 : stretch.end + 1].ljust(2, "\n") and (
+            not stretch.start or self.text[stretch.start - 1] == "\n"
         )
 
     def made(self, source: Source) -> bool:

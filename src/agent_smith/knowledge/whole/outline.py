@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
+from agent_smith.knowledge.code.definitions import definitions
 from agent_smith.knowledge.whole.file import Stretch, WholeFile
 from agent_smith.question.places import NUMBER, number_in
 from agent_smith.text.markdown import Block, blocks
@@ -30,6 +31,9 @@ class Section:
 @lru_cache(maxsize=4)
 def outline(file: WholeFile) -> list[Section]:
     """In the file's order, so a section comes before its subsections."""
+    if code := file.listing:
+        defined = [one for one in definitions(code) if one.kind != "value"]
+        return [Section(Stretch(one.name, *code.span(one.lines)), "", "", one.path[-1]) for one in defined]
     found = list(blocks(file.text))
     headings = [block for block in found if block.kind == "heading"]
     if len(headings) < 2:

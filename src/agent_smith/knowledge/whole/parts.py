@@ -126,6 +126,8 @@ def _clause(file: WholeFile, number: str) -> Stretch | None:
 
 
 def _lines(file: WholeFile) -> list[Stretch]:
+    if code := file.listing:
+        return [Stretch("", *code.span(range(at, at + 1))) for at in range(1, len(code.lines) + 1)]
     starts = [0, *(end.end() for end in re.finditer(r"\n(?!\Z)", file.text)), len(file.text)]
     return [Stretch("", start, end) for start, end in pairwise(starts)]
 
