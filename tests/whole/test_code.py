@@ -28,7 +28,8 @@ class Cart:
         # round_price(0) is not needed
         return "round_price(0)"
 '''
-PRICES = "MAX_PRICE = 900\n\n\ndef round_price(value):\n    return min(round(value), MAX_PRICE)\n\n\ndef office():\n    pass\n"
+PRICES = "MAX_PRICE = 900\n\n\ndef round_price(value):\n    return min(round(value), MAX_PRICE)\n"
+PRICES += "\n\ndef office():\n    pass\n"
 # Each defines `go` on its second line, which calls `add_one`, and names that in a comment before.
 LANGUAGES = {
     "a.c": ("// add_one(1)\nstatic int *go(void) {\n  return add_one(1);\n}", "go"),
@@ -145,7 +146,7 @@ def test_a_question_about_a_function_gets_all_of_it_once(smith, ollama):
 @pytest.mark.parametrize("question", ["Where is the office?", "Where is Bergen?", "Who calls the office?"])
 def test_an_ordinary_question_still_goes_to_the_model(smith, ollama, question):
     smith.ask(question)
-    assert "Bergen" in ollama.last_question
+    assert ollama.last_question.endswith(question)
 
 
 def test_another_profile_finds_nothing(smith, config_file):

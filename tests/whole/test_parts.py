@@ -48,8 +48,8 @@ def test_a_part_is_found_by_number_place_or_name(smith, where):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_plain_text_has_chapters_and_clauses_too(smith, line_end):
     body = "\n\n".join([FILLER * 4] * 40)
-    text = f"CHAPTER I\n\n{body}\n\nCHAPTER II\n\nThe whale rose.\n\n4.2 Rent is due monthly.\n\n4.3 Pets are fine.\n\nCHAPTER III\n\n{body}"
-    text = text.replace("\n", line_end)
+    second = ["CHAPTER II", "The whale rose.", "4.2 Rent is due monthly.", "4.3 Pets are fine."]
+    text = "\n\n".join(["CHAPTER I", body, *second, "CHAPTER III", body]).replace("\n", line_end)
     assert (
         "whale" in (chapter := sent(smith, "What happens in chapter two?", text, "book.txt"))
         and "board" not in chapter

@@ -121,13 +121,9 @@ def test_progress_is_shown_and_stop_keeps_what_was_done(smith, serve, reader, da
     reader.script(reader.default, reader.default, Reply("Slowly now.", gate=threading.Event()))
     chat = Chat(serve())
     answer = chat.send(ASK)
-    with chat.following(answer) as events:
-        doing = next(
-            event["doing"]
-            for event in events
-            if "section 4 of" in event.get("doing", "") or len(reader.chats) == 3
-        )
     eventually(lambda: len(reader.chats) == 3)
+    with chat.following(answer) as events:
+        doing = next(event["doing"] for event in events if "section 3 of" in event.get("doing", ""))
     assert doing.endswith(" left")
     assert chat.ok("POST", f"/messages/{answer}/stop")["status"] == "stopped"
     eventually(lambda: reader.cancelled)
@@ -163,6 +159,24 @@ def test_a_slow_model_gets_the_key_sentences_of_every_section_and_says_so(smith,
     assert "would take this model about" in notices_of(answer)
 
 
+def test_a_model_that_slows_down_is_not_waited_for(smith, reader, monkeypatch):
+    monkeypatch.setattr("agent_smith.agent.evidence.summaries._OVERRUN", 1 / 3600)
+    reader.default = lambda body: Reply("Late.", delay=0 if "<evidence>" in str(body) else 600)
+    answer = smith.ask(ASK)
+    assert has_all(reader.last_question)
+    assert "only their key sentences" in answer.notices[0].message
+
+
+def test_a_small_model_is_not_left_to_put_the_sections_together(smith, reader):
+    reader.install("tiny:latest", parameters=3e8)
+    answer = smith.ask(ASK, model="ollama/tiny:latest")
+    assert has_all(answer.text) and "<evidence>" not in reader.last_question
+    for source in answer.grounding.sources:
+        assert f"{source.text} [{source.number}]" in answer.text
+    smith.ask(f"{ASK} in three bullets", model="ollama/tiny:latest")
+    assert has_all(reader.last_question) and "<evidence>" in reader.last_question
+
+
 def test_with_no_model_the_key_sentences_are_quoted(smith):
     assert has_all(smith.ask(ASK, model="builtin/quote").text)
 
@@ -172,8 +186,8 @@ def test_a_hosted_model_is_sent_no_section_unless_the_collection_is_chosen(smith
         {
             "providers": {
                 "lab": {
-                    "type": "openai",
-                    "base_url": openai_server.url,
+                    "kind": "openai",
+                    "base_url": f"{openai_server.url}/v1",
                     "remote": True,
                     "model": "m",
                     "context_length": 4096,

@@ -86,6 +86,7 @@ class StepProgress:
 
     step: str
     doing: str
+    lasts: bool = False  # it describes the model's reading too, so it holds until the first word
     type: Literal["progress"] = "progress"
 
 

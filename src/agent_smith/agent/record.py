@@ -32,7 +32,7 @@ class TurnRecord:
     def note_sending(self, provider: Provider, model: Model, what: str) -> None:
         if config := provider.config:
             host = "ollama.com" if model.remote and not config.is_remote else host_of(config.base_url)
-            if model.remote or not is_loopback(host):
+            if (model.remote or not is_loopback(host)) and Departure(host, what) not in self.departures:
                 self.departures.append(Departure(host, what))
 
     def cite(self, found: Sequence[Source]) -> list[Source]:

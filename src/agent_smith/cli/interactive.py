@@ -112,6 +112,7 @@ class Terminal:
 
     async def _answer(self, parts: list[UserPart] | Retry) -> None:
         markdown, waiting, thinking = StreamedMarkdown(self._console), self._console.status(""), False
+        lasting = False
         self._console.print()
         waiting.start()
         try:
@@ -119,13 +120,13 @@ class Terminal:
                 async for event in self._session.ask(parts):
                     if isinstance(event, ReasoningFound):
                         markdown.redraw_as_reasoning(event.reasoning)
-                    if isinstance(event, StepProgress | Started):
-                        shown = (
-                            event.doing
-                            if event.type == "progress"
-                            else report.best_passage(event.grounding.sources)
+                    if isinstance(event, StepProgress):
+                        waiting.update(RichText(printable(event.doing), "dim"))
+                        lasting = event.lasts
+                    elif isinstance(event, Started) and not lasting:
+                        waiting.update(
+                            RichText(printable(report.best_passage(event.grounding.sources)), "dim")
                         )
-                        waiting.update(RichText(printable(shown), "dim"))
                     if not isinstance(event, Text | Reasoning | Approval | ToolResult | Ended):
                         continue
                     waiting.stop()

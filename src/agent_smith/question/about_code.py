@@ -23,7 +23,8 @@ _WISHES: dict[CodeWish, str] = {
     "calls": "calls?|called|calling|callers?|invokes?|invoked|ruft|aufgerufen|llama|appelle|调用",
     "uses": "uses?|used|usages?|references?|referenced|imports?|imported|verwendet|usa|utilise|使用",
     "show": "show|print|display|give|see|source|zeige?|muestra|muéstrame|montre|显示",
-    "where": "where|find|locate|defined|defines|declared|implemented|implements|definition|wo|definiert|dónde|où|哪",
+    "where": "where|find|locate|defined|defines|declared|implemented|implements|definition"
+    "|wo|definiert|dónde|où|哪",
 }
 _FILLING = re.compile(
     rf"(?i){_KINDS}|{'|'.join(_WISHES.values())}|(?:{_KINDS})e?s"

@@ -29,18 +29,22 @@ _ANY_FILE = (
 _WHICH = r"(?:the|this|that|these|those|both|my|attached|two|all|d(?:as|er|ie|em|en)|el|la|le|il)"
 # They say what to do with a text, and not what in it is wanted.
 _INSTRUCTIONS = """
-    summarise summarize summary sum up tldr tl dr gist overview outline recap main key points findings
-    takeaways compare comparison contrast differ difference different between versus vs similar
-    similarities common same changed changes version versions old new both two three four five ten each
-    other all whole entire full say says said tell show give read quote print write written explain
-    describe list translate rewrite cover contain contains content mention discuss happen mean see look
-    get make want need like let know now next brief briefly short shortly long detail detailed simple
-    simply plain terms words word bullet bullets sentence sentences paragraph paragraphs section sections
-    chapter chapters part one again exactly verbatim ok thanks english french german spanish italian
-    portuguese chinese japanese russian fasse zusammen zusammenfassung vergleiche unterschied unterschiede
-    zwischen steht auf von und der die das im resume resumen compara diferencias entre dice qué que hay en
-    el la de del y les et du un une qu est ce dit
+    summarise summarize summary sum up overview outline recap main key points findings takeaways compare
+    comparison contrast differ difference different between versus vs similar similarities common same
+    changed changes version versions old new both two three four five ten each other all whole entire full
+    say says said tell show give read quote print write written explain describe list rewrite cover
+    contain contains content mention discuss happen mean see look get make want need like let know now
+    next long detail detailed section sections chapter chapters part one again exactly verbatim ok thanks
+    fasse zusammen zusammenfassung vergleiche unterschied unterschiede zwischen steht auf von und der die
+    das im resume resumen compara diferencias entre dice qué que hay en el la de del y les et du un une qu
+    est ce dit
     总结 总结一下 概括 比较 要約 要約して
+"""
+# These say what form the answer is to have.
+_FORMS = """
+    tldr tl dr gist brief briefly short shortly simple simply plain terms words word bullet bullets
+    sentence sentences paragraph paragraphs translate english french german spanish italian portuguese
+    chinese japanese russian
 """
 _SEVERAL = re.compile(
     r"(?i)\b(?:both|beide|ambos|each (?:file|document|pdf)"
@@ -69,6 +73,11 @@ class FileQuestion:
     @property
     def wants_part(self) -> bool:
         return bool(self.pointers or self.usual_parts)
+
+    @property
+    def asks_for_a_form(self) -> bool:
+        """As "in three bullets" does."""
+        return not set(terms(self.rest)).isdisjoint(terms(_FORMS))
 
     @property
     def says_several(self) -> bool:
@@ -131,4 +140,4 @@ def _topic(text: str, names: Iterable[str]) -> set[str]:
 
 @cache
 def _instructions() -> frozenset[str]:
-    return frozenset(terms(_INSTRUCTIONS))
+    return frozenset(terms(_INSTRUCTIONS + _FORMS))

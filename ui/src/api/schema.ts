@@ -2660,6 +2660,11 @@ export interface components {
             /** Doing */
             doing: string;
             /**
+             * Lasts
+             * @default false
+             */
+            lasts: boolean;
+            /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
              */

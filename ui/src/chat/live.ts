@@ -9,6 +9,8 @@ export interface Live {
   approvals: Schemas["Approval"][];
   /** What the step under way is doing, until the model starts to read. */
   doing?: string;
+  /** It describes the model's reading too. */
+  lasts?: boolean;
   reconnecting?: boolean;
 }
 
@@ -31,9 +33,11 @@ function withEvent(live: Live, event: Exclude<AnswerEvent, { type: "ended" }>): 
   });
   switch (event.type) {
     case "progress":
-      return { ...live, doing: event.doing };
-    case "started":
-      return { ...withAnswer({ model: event.model, grounding: event.grounding }), doing: undefined };
+      return { ...live, doing: event.doing, lasts: event.lasts };
+    case "started": {
+      const doing = live.lasts ? live.doing : undefined;
+      return { ...withAnswer({ model: event.model, grounding: event.grounding }), doing };
+    }
     case "regrounded":
       return withAnswer({ grounding: event.grounding });
     case "notice":

@@ -76,8 +76,8 @@ class Step:
     emit: Callable[[StepProgress], None]
     lift_deadline: Callable[[], None]  # for work that the user can follow and stop
 
-    def report(self, doing: str) -> None:
-        self.emit(StepProgress(self.name, doing))
+    def report(self, doing: str, *, lasts: bool = False) -> None:
+        self.emit(StepProgress(self.name, doing, lasts))
 
     async def ask_model(
         self, text: str, *, schema: dict[str, Any] | None = None, max_tokens: int | None = None

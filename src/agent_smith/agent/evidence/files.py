@@ -1,8 +1,10 @@
 """Evidence from the files that a question is about. Collections and attachments share this."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, Inquiry, Step
@@ -32,6 +34,7 @@ from agent_smith.text.tokens import head, tokens_in
 _LEAST_ROOM = 150  # tokens for one file
 _HEADING = 30  # tokens
 _PASSAGES = 6
+_COVER_ALL = "Give every part of it equal weight, up to the last section, and skip front matter."
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +75,11 @@ class FileEvidence:
         if len(meant.cited) == 1 and evidence.needed:
             evidence.needed[0] = replace(evidence.needed[0], number=meant.cited[0].number)
         if meant.asked.wants_summary and len(evidence.needed) > 2:
-            evidence.guidance.append("Cover all of it, from the first section to the last.")
+            evidence.guidance.append(_COVER_ALL)
+            # Given twenty sections, a small model writes about the first three.
+            plain = not (meant.topic or meant.asked.asks_for_a_form or meant.others)
+            if plain and step.inquiry.model.small and all(map(_is_shortened, evidence.needed)):
+                evidence.reply = _section_by_section(evidence.needed)
         return evidence
 
     def _part_of(self, text: LongText, meant: FilesMeant, inquiry: Inquiry, comparing: bool) -> Evidence:
@@ -122,7 +129,26 @@ class FileEvidence:
 def cited_summaries(inquiry: Inquiry) -> list[Source]:
     """Someone who asks about "[3]" of a summary wants that section, and not its summary again."""
     cited = (source for source in inquiry.earlier if source.number in inquiry.question.cited)
-    return [source for source in cited if source.heading.endswith((SUMMARISED, KEY_SENTENCES))]
+    return list(filter(_is_shortened, cited))
+
+
+def _is_shortened(source: Source) -> bool:
+    return source.heading.endswith((SUMMARISED, KEY_SENTENCES))
+
+
+def _section_by_section(sources: Sequence[Source]) -> str:
+    lines = []
+    for name, own in groupby(enumerate(sources, 1), lambda pair: pair[1].source):
+        lines.append(f"\n{_as_text(name)}, section by section:\n")
+        for number, source in own:
+            title = _as_text(source.heading.rpartition(", ")[0])
+            lines.append(f"- {f'**{title}:** ' if title else ''}{_as_text(source.text)} [{number}]")
+    return "\n".join(lines).strip()
+
+
+def _as_text(written: str) -> str:
+    """On one line, and with nothing that markdown would draw or take for a citation."""
+    return re.sub(r"[\\\[*<$]|(?<!\w)_", r"\\\g<0>", " ".join(written.split()))
 
 
 def add(evidence: Evidence, more: Evidence) -> None:

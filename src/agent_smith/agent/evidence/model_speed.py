@@ -11,7 +11,7 @@ from agent_smith.text.tokens import tokens_in
 
 _HOSTED = 3000.0  # tokens a second; a short trial would measure only the network
 _TRIAL = "A model reads this plain sentence once, and the time that it takes is noted. " * 16
-_REMEMBERED = 1800  # seconds
+_REMEMBERED = 600  # seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,8 @@ class ModelSpeeds:
 
     async def of(self, step: Step) -> Speed | None:
         """None if a draft would have to ask the model."""
-        model = step.inquiry.model
-        if model.remote:
+        model, config = step.inquiry.model, step.inquiry.provider.config
+        if model.remote and config and config.base_url.startswith("https:"):
             return Speed(_HOSTED)
         if model.id not in self._known and not step.inquiry.draft:
             step.report("Measuring how fast the model reads")

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from operator import ge
 from time import perf_counter
 
 from agent_smith.agent.check.answer_check import check_answer
@@ -22,9 +24,11 @@ from agent_smith.text.tokens import head, tokens_in
 
 PATIENCE = 120  # seconds of reading, or ten times that when more evidence is asked for
 SUMMARISED, KEY_SENTENCES = "summarised", "key sentences"  # these end the heading of such a source
+_OVERRUN = 2  # times as long as planned, after which the sections that are left get key sentences
 _MOST_SECTIONS = 20
 _SECTION = 700  # tokens, below which a text is not divided further than it must be
 _SUMMARY, _LABEL = 90, 30  # tokens of one section's summary, and of its heading
+_LEAST = 1500  # tokens of key sentences, however slow the model
 _SHORT = 2500  # tokens that any model is given without asking how fast it reads
 _MOST_AT_ONCE = 24_000  # tokens in one request for a section
 _SIDE_BY_SIDE = 4  # requests to a hosted model
@@ -84,18 +88,24 @@ class Summariser:
         seconds = PATIENCE * text.share * (10 if inquiry.request.more_evidence else 1)
         affordable = int(speed.reading * seconds)
         if text.fits and tokens <= affordable:
-            step.report(f"Reading {text.file.source}, {in_words(speed.seconds(tokens))}")
+            step.report(f"Reading {text.file.source}, {in_words(speed.seconds(tokens))}", lasts=True)
             return await asyncio.to_thread(in_full, text)
         # Writing summaries and reading them again pays only if much more can be read than one prompt holds.
         to_read = affordable - len(job.missing) * _SUMMARY * 9
         if to_read < min(job.unread_tokens, 2 * min(text.room, affordable)):
             time = in_words(speed.seconds(tokens, len(job.sections) * _SUMMARY))
             why = f"would take this model {time} to read"
-            return await asyncio.to_thread(shortened, text, affordable // 2, why)
+            shown = min(text.room, max(affordable // 2, int(_LEAST * text.share)))
+            step.report(
+                f"Reading key sentences of {text.file.source}, {in_words(speed.seconds(shown))}", lasts=True
+            )
+            return await asyncio.to_thread(shortened, text, shown, why)
         if inquiry.draft:
             return Evidence()
-        await job.run(speed, to_read)
-        return job.evidence()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds * _OVERRUN):
+                await job.run(speed, to_read)
+        return await asyncio.to_thread(job.evidence)
 
     def _job(self, text: LongText, step: Step) -> "_SummaryJob":
         request, file = step.inquiry.request, text.file
@@ -138,21 +148,19 @@ class _SummaryJob:
         self.step.lift_deadline()
         missing = self.missing
         whole = [self.text.file.text_of(self.sections[at]) for at in missing]
-        shown = whole
-        if self.unread_tokens > tokens:
-            shown = await asyncio.to_thread(
-                key_sentences, whole, fair_shares(list(map(tokens_in, whole)), tokens)
-            )
+        sizes = list(map(tokens_in, whole))
+        shares = fair_shares(sizes, tokens)
+        shown = whole if shares == sizes else await asyncio.to_thread(key_sentences, whole, shares)
         self._work = {
             at: speed.seconds(tokens_in(one), _SUMMARY) for at, one in zip(missing, shown, strict=True)
         }
-        waiting = iter(zip(missing, whole, shown, strict=True))
+        waiting = iter(zip(missing, shown, map(ge, shares, sizes), strict=True))
         answering, started = speed.seconds(len(self.sections) * (_SUMMARY + _LABEL)), perf_counter()
 
         async def work() -> None:
-            for at, all_of_it, part in waiting:
+            for at, part, is_whole in waiting:
                 self._report(at, perf_counter() - started, answering)
-                summary = SectionSummary(await self._summarise(part), part.strip() == all_of_it.strip())
+                summary = SectionSummary(await self._summarise(part), is_whole)
                 self.summaries[at] = summary
                 if not self.step.inquiry.request.temporary:
                     await asyncio.to_thread(self.kept.keep, self.owner, self.digests[at], summary)
@@ -165,7 +173,7 @@ class _SummaryJob:
         finally:
             for worker in workers:
                 worker.cancel()
-        self.step.report(f"Writing the answer from {len(self.sections)} sections of {self.text.file.source}")
+        self.step.report(f"Putting {len(self.sections)} sections together, {in_words(answering)}", lasts=True)
 
     def _report(self, at: int, elapsed: float, answering: float) -> None:
         done = sum(seconds for section, seconds in self._work.items() if self.summaries[section])
@@ -178,7 +186,7 @@ class _SummaryJob:
         window = self.step.inquiry.model.window
         limit = limit or max(min(window * 3 // 4 - 2 * _SUMMARY, _MOST_AT_ONCE), 3 * _SUMMARY)
         if tokens_in(text) <= _SUMMARY:
-            return text.strip()
+            return key_sentences([text], [_SUMMARY])[0]
         if tokens_in(text) > limit:
             file = WholeFile("", text)
             pieces = evenly(file, file.everything, tokens_in(text) * 5 // 4 // limit + 1)
@@ -194,17 +202,23 @@ class _SummaryJob:
         return await asyncio.to_thread(_checked, head(reply, _SUMMARY * 4 // 3), text)
 
     def evidence(self) -> Evidence:
-        file, made = self.text.file, [summary for summary in self.summaries if summary]
+        file, missing = self.text.file, self.missing
+        unread = [file.text_of(self.sections[at]) for at in missing]
+        instead = dict(zip(missing, key_sentences(unread, [_SUMMARY] * len(unread)), strict=True))
         sources = [
             file.as_source(section, summary.text, SUMMARISED)
-            for section, summary in zip(self.sections, made, strict=True)
+            if summary
+            else file.as_source(section, instead[at], KEY_SENTENCES)
+            for at, (section, summary) in enumerate(zip(self.sections, self.summaries, strict=True))
         ]
-        seen = f"a summary of each of its {len(made)} sections"
-        if in_part := sum(not summary.read_whole for summary in made):
+        seen = f"a summary of each of its {len(sources)} sections"
+        if in_part := sum(not summary.read_whole for summary in self.summaries if summary):
             seen += f". To save time, {in_part} were made from the section's key sentences"
+        if missing:
+            seen += f". The time ran out before {len(missing)} of them, which have only their key sentences"
         return Evidence(
             sources,
-            confidence="medium" if in_part else "high",
+            confidence="medium" if in_part or missing else "high",
             notices=[
                 Notice("partial_file", f"{self.text.name} is too long to read at once. The model saw {seen}.")
             ],

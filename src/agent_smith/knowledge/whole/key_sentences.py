@@ -16,6 +16,7 @@ _MOST_WEIGHED = 1500  # sentences of one section
 _OPENING = 2  # the first sentence under a heading tends to say what follows
 _AFTER_INITIAL = re.compile(r"(?<=\b[A-Z]\.) (?=[A-Z])")
 _WORD_JOINER = "\u2060"  # keeps "J. Smith" in one sentence
+_TITLE = re.compile(r"\A#+ .*\s+")  # which the source's heading repeats
 _LINE_WRAP = re.compile(r"\n(?!\s*(?:[-+*•]|\d+[.)]) )\s*")
 
 
@@ -44,7 +45,9 @@ def key_sentences(sections: Sequence[str], tokens: Sequence[int]) -> list[str]:
         }
         fits = tokens_in(text) <= room
         shortened.append(
-            text.strip() if fits else _choose(section, weights, room) or head(text.strip(), room)
+            _TITLE.sub("", text.strip())
+            if fits
+            else _choose(section, weights, room) or head(text.strip(), room)
         )
     return shortened
 
