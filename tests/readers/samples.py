@@ -160,9 +160,10 @@ def row_at(y, cells, font="plain"):
     return "".join(text_at(72 + 120 * n, y, cell, font=font) for n, cell in enumerate(cells) if cell)
 
 
-def pdf(*pages, trailer="", annotations=()):
-    """Each page is its content stream. Every page gets the annotations."""
+def pdf(*pages, trailer="", annotations=(), own_font="", others=()):
+    """Each page is its content stream. Every page gets the annotations. `others` are the last objects."""
     fonts = "".join(f"/{key}<</Type/Font/Subtype/Type1/BaseFont/{name}>>" for key, name in FONTS.items())
+    fonts += f"/own{own_font}" if own_font else ""
     kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
     notes = " ".join(f"{3 + 2 * len(pages) + n} 0 R" for n in range(len(annotations)))
     form = f"/AcroForm<</Fields[{notes}]>>" if annotations else ""
@@ -173,9 +174,9 @@ def pdf(*pages, trailer="", annotations=()):
             f"<<{page}/Contents {4 + 2 * n} 0 R>>",
             f"<</Length {len(content)}>>stream\n{content}\nendstream",
         ]
-    size = len(objects) + len(annotations) + 1
+    size = len(objects) + len(annotations) + len(others) + 1
     body, index = "%PDF-1.4\n", f"xref\n0 {size}\n0000000000 65535 f \n"
-    for number, content in enumerate([*objects, *annotations], 1):
+    for number, content in enumerate([*objects, *annotations, *others], 1):
         index += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{content}\nendobj\n"
     end = f"trailer\n<</Size {size}/Root 1 0 R{trailer}>>\nstartxref\n{len(body)}\n%%EOF\n"

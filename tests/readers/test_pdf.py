@@ -184,3 +184,34 @@ def test_a_financial_statement_is_one_table_under_its_title(read):
         "| Depreciation of plant, and other assets | 310 | (12) |\n"
         "| Investments |  |  |\n| Purchases | - | 95 |",
     ]
+
+
+def test_three_columns_drawn_line_by_line(read):
+    places = [(x, y) for y in range(8) for x in (30, 220, 410)]
+    line = "words of line {1} in the column at {0}".format
+    text = read("a.pdf", pdf("".join(text_at(x, 72 + 12 * y, line(x, y)) for x, y in places))).text
+    assert text.split() == " ".join(line(*at) for at in sorted(places)).split()
+
+
+def test_an_invoice_whose_headers_do_not_line_up_with_its_numbers(read):
+    head = [(72, "Item"), (280, "Unit"), (312, "Qty"), (345, "Net price"), (402, "Total")]
+    rows = [head, [(72, "Bolt"), (280, "piece"), (326, "2"), (372, "3.00"), (410, "6.00")]]
+    page = "".join(text_at(x, 100 + 12 * y, cell) for y, row in enumerate(rows) for x, cell in row)
+    assert "| Bolt | piece | 2 | 3.00 | 6.00 |" in read("a.pdf", pdf(page)).text
+
+
+def test_the_letters_of_an_arabic_ligature_keep_their_order(read):
+    codes = "3 beginbfchar <41> <0644> <42> <06440627> <43> <062E> endbfchar"
+    cmap = f"begincmap 1 begincodespacerange <00> <FF> endcodespacerange {codes} endcmap"
+    font = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 5 0 R>>"
+    stream = f"<</Length {len(cmap)}>>stream\n{cmap}\nendstream"
+    page = text_at(72, 72, "ABC", font="own")
+    assert read("a.pdf", pdf(page, own_font=font, others=[stream])).text.strip() == "خلال"
+
+
+def test_a_font_whose_codes_are_unicode_already_is_no_scan(read):
+    system = "/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>"
+    inner = f"<</Type/Font/Subtype/CIDFontType2/BaseFont/Plain{system}/DW 600>>"
+    font = f"<</Type/Font/Subtype/Type0/Encoding/Identity-H/ToUnicode/Identity-H/DescendantFonts[{inner}]>>"
+    page = f"BT /own 10 Tf 72 700 Td <{'Sprzedaż'.encode('utf-16-be').hex()}> Tj ET"
+    assert read("a.pdf", pdf(page, own_font=font)).text.strip() == "Sprzedaż"

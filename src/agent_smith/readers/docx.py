@@ -5,13 +5,25 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from agent_smith.readers import blocks
+from agent_smith.readers.chart import chart_blocks, diagram_text
 from agent_smith.readers.document import Document, File
+from agent_smith.readers.docx_math import equation
 from agent_smith.readers.docx_numbering import Numbering, setting
 from agent_smith.readers.package import Package, only_pictures, open_package
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Fallback repeats a drawing for old versions of Word; rt is the reading printed above a kanji.
 _NOT_TEXT = {"pPr", "rPr", "del", "moveFrom", "Fallback", "rt", "txbxContent"}
+_OFF = ("0", "false", "off")
+# Ticks and boxes that were inserted as symbols, by font and code.
+_SYMBOLS = {
+    (font, code): sign
+    for font, signs in {
+        "Wingdings": {"6F": "☐", "71": "☐", "A8": "☐", "78": "☒", "FD": "☒", "FE": "☑", "FC": "✓", "FB": "✗"},
+        "Wingdings 2": {"A3": "☐", "52": "☑", "53": "☒", "54": "☒", "50": "✓", "4F": "✗"},
+    }.items()
+    for code, sign in signs.items()
+}
 _HEADING_STYLE = re.compile(r"heading (\d)|title")
 _CODE_STYLE = re.compile(r"\bcode\b|preformatted")
 _MAX_COLUMNS = 63  # Word's own limit
@@ -45,6 +57,7 @@ class _Word:
             return next(map(package.xml, package.linked(main, kind)), Element(kind))
 
         self.has_pictures = bool(package.linked(main, "image"))
+        self._package, self._links = package, package.links(main)
         self._styles = {style.get("styleId"): style for style in part("styles").iter("style")}
         self._numbering = Numbering(part("numbering"))
         self._notes = {
@@ -67,7 +80,16 @@ class _Word:
             yield self._paragraph(element)
             for text_box in _find(element, "txbxContent"):
                 yield from self.blocks(text_box)
+            yield from self._diagrams(element)
         yield blocks.fenced("\n".join(code))
+
+    def _diagrams(self, paragraph: Element) -> Iterator[str]:
+        for drawing in _find(paragraph, "chart", "relIds"):
+            link = self._links.get(drawing.get("r:id") or drawing.get("r:dm") or "")
+            if link and link.kind == "chart":
+                yield from chart_blocks(self._package.xml(link.target))
+            elif link and link.kind == "diagramData":
+                yield diagram_text(self._package.xml(link.target))
 
     def _paragraph(self, element: Element) -> str:
         depth = int(self._inherited(element, "pPr/numPr/ilvl") or 0)
@@ -87,6 +109,12 @@ class _Word:
                 pieces.append(child.text or "")
             elif child.tag in _CHARACTERS:
                 pieces.append(_CHARACTERS[child.tag])
+            elif child.tag == "oMath":
+                pieces.append(equation(child))
+            elif child.tag == "ffData":
+                pieces.append(_form_field(child))
+            elif child.tag == "sym":
+                pieces.append(_SYMBOLS.get((child.get("font", ""), child.get("char", "").upper()[-2:]), ""))
             elif (note := self._notes.pop((child.tag, child.get("id")), None)) is not None:
                 # In place, so that a passage carries its own footnotes.
                 pieces.append(f" [{blocks.one_line(' '.join(self.blocks(note)))}]")
@@ -113,6 +141,7 @@ class _Word:
         for element in _find(cell, "p", "tbl"):
             if element.tag == "p":
                 pieces.append(self._paragraph(element).lstrip("#\\"))
+                pieces += self._diagrams(element)
                 pieces += [self._cell(text_box) for text_box in _find(element, "txbxContent")]
             else:
                 pieces += [", ".join(map(self._cell, _find(row, "tc"))) + ";" for row in _find(element, "tr")]
@@ -140,11 +169,21 @@ class _Word:
         return value
 
 
+def _form_field(field: Element) -> str:
+    """A tick or a choice is kept in the field's settings, not in the text."""
+    if (box := field.find("checkBox")) is not None:
+        state = next(iter(box.findall("checked") or box.findall("default")), None)
+        return "☐" if state is None or state.get("val") in _OFF else "☒"
+    choices = [entry.get("val", "") for entry in field.findall("ddList/listEntry")]
+    chosen = int(setting(field, "ddList/result") or setting(field, "ddList/default") or 0)
+    return "".join(choices[chosen : chosen + 1])
+
+
 def _as_styled(run: Element, text: str) -> str:
     look = run.find("rPr") if run.tag == "r" else None
     if look is None:
         return text
-    on = {flag.tag for flag in look if flag.get("val") not in ("0", "false", "off")}
+    on = {flag.tag for flag in look if flag.get("val") not in _OFF}
     if "vanish" in on:
         return ""
     if "strike" in on or "dstrike" in on:

@@ -127,6 +127,7 @@ class _OpenDocument:
             cells: list[str] = []
             for cell in row:
                 text = merged.get((len(rows), len(cells)), " ".join(self.blocks(cell)).lstrip("#\\"))
+                text = text.removeprefix("- ") if len(cell.findall(".//list-item")) == 1 else text
                 below = range(1, min(int(cell.get("number-rows-spanned", 1)), _MAX_REPEATS))
                 merged |= {(len(rows) + n, len(cells)): text for n in below}
                 cells += [text] * min(int(cell.get("number-columns-repeated", 1)), _MAX_REPEATS)

@@ -1,16 +1,14 @@
 """PowerPoint: a page for each slide, with its tables, charts, diagrams and speaker's notes."""
 
-import datetime
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from agent_smith.readers import blocks
+from agent_smith.readers.chart import chart_blocks
 from agent_smith.readers.document import Document, File, name_pages
-from agent_smith.readers.number_format import as_shown, display_for, is_date
 from agent_smith.readers.package import Package, only_pictures, open_package
 
 _TITLES = {"title", "ctrTitle"}
-_DAY_ZERO = datetime.date(1899, 12, 30)
 _FURNITURE = {"sldNum", "dt", "ftr", "hdr", "sldImg"}
 
 
@@ -52,7 +50,7 @@ def _shapes(package: Package, part: str, parent: Element) -> Iterator[str]:
         elif child.tag == "tbl":
             yield _table(child)
         elif child.tag == "chart":
-            yield from _chart(package.xml(package.links(part)[child.attrib["r:id"]].target))
+            yield from chart_blocks(package.xml(package.links(part)[child.attrib["r:id"]].target))
         elif child.tag == "relIds":  # SmartArt
             yield blocks.paragraph(_text(package.xml(package.links(part)[child.attrib["r:dm"]].target)))
         elif child.tag != "Fallback":
@@ -85,35 +83,3 @@ def _table(element: Element) -> str:
             [above.get(n, "") if cell.get("vMerge") in ("1", "true") else _text(cell) for n, cell in cells]
         )
     return blocks.table(rows)
-
-
-def _chart(chart: Element) -> Iterator[str]:
-    """The chart's titles, and the values that it was last drawn from."""
-    yield blocks.paragraph(_text(chart))
-    series = list(chart.iter("ser"))
-    if not series:
-        return
-    labels = _points(series[0], "cat") or _points(series[0], "xVal")
-    columns = [_points(one, "val") or _points(one, "yVal") for one in series]
-    rows = sorted({index for column in columns for index in column})
-    yield blocks.table(
-        [
-            ["", *(one.findtext("tx//v", "") for one in series)],
-            *([column.get(index, "") for column in (labels, *columns)] for index in rows),
-        ]
-    )
-
-
-def _points(series: Element, axis: str) -> dict[int, str]:
-    code = series.findtext(f"{axis}//formatCode")  # only numbers have one
-    texts = {int(point.get("idx", 0)): point.findtext("v", "") for point in series.findall(f"{axis}//pt")}
-    return {index: _as_shown(text, code) for index, text in texts.items()} if code else texts
-
-
-def _as_shown(saved: str, code: str) -> str:
-    try:
-        number = float(saved)
-        value = _DAY_ZERO + datetime.timedelta(number) if is_date(code) else number
-    except (ValueError, OverflowError):  # such as #N/A
-        return saved
-    return as_shown(value, display_for(code))

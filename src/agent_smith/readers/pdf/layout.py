@@ -54,9 +54,15 @@ def _with_sentences_whole(items: list[Lines | Table]) -> list[Lines | Table]:
 
 
 def _goes_on(above: Run, line: Run) -> bool:
-    if above.monospace or line.monospace or (above.size, above.bold) != (line.size, line.bold):
+    if above.monospace or line.monospace or above.size != line.size or line.bold > above.bold:
         return False
     mid_sentence = line.text[:1].islower() or _UNSPACED.fullmatch(above.text[-1:] + line.text[:1])
+    if above.bold > line.bold:  # only the paragraph's first words are bold
+        return (
+            line.text[:1].islower()
+            and 0 < line.bottom - above.bottom < 1.5 * line.size
+            and abs(above.left - line.left) < line.size
+        )
     is_full = above.right - above.left > 15 * above.size
     return bool(mid_sentence and is_full and not _ENDS_SENTENCE.search(above.text))
 

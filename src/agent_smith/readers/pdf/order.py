@@ -4,6 +4,7 @@ Nearly every producer draws in that order, column by column and cell by cell, so
 unless the page shows one of the known exceptions.
 """
 
+from bisect import bisect
 from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import median
@@ -36,7 +37,7 @@ def _unscrambled(runs: list[Run]) -> list[Run]:
 
 
 def _column_by_column(runs: list[Run]) -> list[Run]:
-    """OCR, and a few producers, go across two columns of prose line by line."""
+    """OCR, and a few producers, go across the columns of prose line by line."""
     pairs = [
         (one, other)
         for one, other in pairwise(runs)
@@ -50,14 +51,30 @@ def _column_by_column(runs: list[Run]) -> list[Run]:
         or sum(one.text[0].isupper() + other.text[0].isupper() for one, other in pairs) > len(pairs) * 0.7
     ):
         return runs
-    gutter = median((one.right + other.left) / 2 for one, other in pairs)
+    gutters = _gutters(pairs)
     paired = {id(one) for one, _ in pairs}
+
+    def is_across(run: Run) -> bool:
+        return any(run.left + 2 * run.size < gutter < run.right - 2 * run.size for gutter in gutters)
+
     ordered = []
-    for _, group in groupby(runs, lambda run: run.left + 2 * run.size < gutter < run.right - 2 * run.size):
+    for _, group in groupby(runs, is_across):
         band = list(group)
         in_columns = any(id(run) in paired for run in band)
-        ordered += sorted(band, key=lambda run: run.left + run.right > 2 * gutter) if in_columns else band
+        ordered += (
+            sorted(band, key=lambda run: bisect(gutters, (run.left + run.right) / 2)) if in_columns else band
+        )
     return ordered
+
+
+def _gutters(pairs: list[tuple[Run, Run]]) -> list[float]:
+    """Just left of each place where several lines start beside another."""
+    groups: list[list[float]] = []
+    for _, run in sorted(pairs, key=lambda pair: pair[1].left):
+        if not groups or run.left > groups[-1][0] + 5 * run.size:
+            groups.append([])
+        groups[-1].append(run.left)
+    return [median(group) - pairs[0][1].size / 2 for group in groups if len(group) > 2]
 
 
 def _without_stretched_spaces(runs: list[Run]) -> list[Run]:
@@ -66,10 +83,13 @@ def _without_stretched_spaces(runs: list[Run]) -> list[Run]:
     mended: list[Run] = []
     for above, line, below in zip([[], *lines], lines, [*lines[1:], []], strict=False):
         mended.append(line[0])
+        # Justifying widens all of a line's spaces alike.
+        is_row = len(line) > 3 and any(-one.overlap(other) > 5 * one.size for one, other in pairwise(line))
         for before, run in pairwise(line):
-            if _is_space(before, run, (above, below)):
+            if not is_row and _is_space(before, run, (above, below)):
                 text = f"{mended[-1].text} {run.text}"
                 mended[-1] = replace(mended[-1], text=text, right=run.right, hyphenated=run.hyphenated)
+                mended[-1].bold &= run.bold
             else:
                 mended.append(run)
     return mended

@@ -31,7 +31,7 @@ def draw(file: File, number: int, passage: str) -> PagePicture:
             bitmap = page.render(scale=_LONG_SIDE_PIXELS / max(page.get_size()), rev_byteorder=True)
             boxes = [
                 _share(bitmap, page, layer.get_rect(n))
-                for start, end in _stretches(PageText(layer.raw).text, passage)
+                for start, end in _stretches(PageText(layer.raw, file.path, number).text, passage)
                 for n in range(layer.count_rects(start, end - start))
             ]
             picture = base64.b64encode(_png(bitmap)).decode()

@@ -28,7 +28,7 @@ def read(file: File) -> Document:
         is_dynamic_form = pdf.get_formtype() == pdfium.FORMTYPE_XFA_FULL
         for number in range(1, len(pdf) + 1):
             try:
-                runs, complete = _read_page(pdf, number)
+                runs, complete = _read_page(file, pdf, number)
             except pypdfium2.PdfiumError:
                 runs, complete = [], True
                 damaged.append(number)
@@ -58,10 +58,10 @@ def open_pdf(file: File) -> Any:
         raise
 
 
-def _read_page(pdf: Any, number: int) -> tuple[list[Run], bool]:
+def _read_page(file: File, pdf: Any, number: int) -> tuple[list[Run], bool]:
     """The page's text, and whether that is all of it."""
     with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as layer:
-        text = PageText(layer.raw)
+        text = PageText(layer.raw, file.path, number)
         garbled = text.is_garbled()
         runs = [] if garbled else text.runs()
         complete = not garbled and (

@@ -6,12 +6,20 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 import pypdfium2.raw as pdfium
 
 _HYPHEN_AT_LINE_END = "\x02"  # PDFium's mark
-_WORD = re.compile(r"[^\s\x00\x02]+\x02?")
+_RIGHT_TO_LEFT = "\u0590-\u08ff"
+# Where the direction changes, PDFium puts the space on the wrong side of a word.
+_WORD = re.compile(rf"(?:[^\s\x00\x02{_RIGHT_TO_LEFT}]*[A-Za-z](?=[{_RIGHT_TO_LEFT}])|[^\s\x00\x02]+)\x02?")
+_UNUSUAL = re.compile(r"[^\r\n -~\x02]")
+_ARABIC_LETTERS = re.compile("[\u0620-\u064a\u066e-\u06d3]{2,}")
+_IN_ORDER = re.compile("ل[اأإآ]|الله")  # single characters in Unicode, which PDFium spells out rightly
 _LIST_MARKER = re.compile(r"[•◦▪■●○‣·*¢§Ø➢✓\ue000-\uf8ff]|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]")
 _BOLD = re.compile(rb"bold|black|heavy|cmbx|-medi", re.IGNORECASE)
 _MONOSPACE = re.compile(rb"mono(?!type)|courier|consol|menlo|cmtt|nimbusmon", re.IGNORECASE)
@@ -64,12 +72,14 @@ def lines_of(runs: list[Run]) -> list[list[Run]]:
 class PageText:
     """A page's text layer. Calls into PDFium are the cost, so it makes a few for each word, not letter."""
 
-    def __init__(self, handle: Any) -> None:
+    def __init__(self, handle: Any, path: Path, number: int) -> None:
         self._handle = handle
         count = pdfium.FPDFText_CountChars(handle)
         # Character by character, since PDFium's own string does not keep the indexes.
-        self.text = "".join([chr(min(pdfium.FPDFText_GetUnicode(handle, n), 0x10FFFF)) for n in range(count)])
-        self._words = list(_WORD.finditer(self.text))
+        text = "".join([chr(min(pdfium.FPDFText_GetUnicode(handle, n), 0x10FFFF)) for n in range(count)])
+        self._set_text(_ARABIC_LETTERS.sub(self._with_ligatures_in_order, text))
+        self._unmapped: set[int] = set()
+        self._mend_unmapped(path, number)
         self._box = pdfium.FS_RECTF()
         self._matrix = pdfium.FS_MATRIX()
         self._font_name = ctypes.create_string_buffer(256)
@@ -78,11 +88,42 @@ class PageText:
         """A font with no map to Unicode gives letters that mean nothing."""
         sample = self._sample()
         unmapped = sum(
-            unicodedata.category(self.text[at]) in ("Cc", "Co", "Cn")
-            or (pdfium.FPDFText_HasUnicodeMapError(self._handle, at) == 1)
-            for at in sample
+            unicodedata.category(self.text[at]) in ("Cc", "Co", "Cn") or at in self._unmapped for at in sample
         )
         return 2 * unmapped > len(sample)
+
+    def _mend_unmapped(self, path: Path, number: int) -> None:
+        """Few pages have such letters, so only a sample and the unusual ones are tested first."""
+        suspects = [*self._sample(), *(letter.start() for letter in _UNUSUAL.finditer(self.text))]
+        if not any(map(self._is_unmapped, suspects)):
+            return
+        from agent_smith.readers.pdf.letters import PageLetters
+
+        second, letters = PageLetters(path, number), list(self.text)
+        for at in filter(self._is_unmapped, range(len(letters))):
+            if len(letter := second.at(*self._origin(at)) or "") == 1:
+                letters[at] = letter
+            else:
+                self._unmapped.add(at)
+        self._set_text("".join(letters))
+
+    def _is_unmapped(self, at: int) -> bool:
+        return bool(pdfium.FPDFText_HasUnicodeMapError(self._handle, at) == 1)
+
+    def _origin(self, at: int) -> tuple[float, float]:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        pdfium.FPDFText_GetCharOrigin(self._handle, at, x, y)
+        return x.value, y.value
+
+    def _with_ligatures_in_order(self, word: re.Match[str]) -> str:
+        """PDFium turns right-to-left text around, and with it the letters of one glyph, such as لا."""
+        glyphs = groupby(range(*word.span()), self._origin)
+        spelt = ("".join(word.string[at] for at in places) for _, places in glyphs)
+        return "".join(letters if _IN_ORDER.match(letters) else letters[::-1] for letters in spelt)
+
+    def _set_text(self, text: str) -> None:
+        self.text = text
+        self._words = list(_WORD.finditer(text))
 
     def runs(self) -> list[Run]:
         turns = [self._quarter_turns(at) for at in self._sample()]
@@ -158,7 +199,7 @@ class PageText:
             self._font_name.value = b""
             pdfium.FPDFText_GetFontInfo(self._handle, at, self._font_name, len(self._font_name), None)
             names.append(self._font_name.value)
-        size = round(sorted(sizes)[len(sizes) // 2], 1)
+        size = round(median_low(sizes), 1)
         if run.size / 4 < size < run.size * 4:  # a Type 3 font's size means nothing
             run.size = size
         run.bold = all(map(_BOLD.search, names))

@@ -103,7 +103,7 @@ class _Writer:
         if isinstance(item, Table):
             return 0
         size = item[0].size
-        is_bold = item[0].bold and not self._is_bold and size >= self._size
+        is_bold = all(line.bold for line in item) and not self._is_bold and size >= self._size
         if not (is_bold or self._is_large(size)):
             return 0
         text = _text(item)
