@@ -14,7 +14,7 @@ VENV := .venv/.installed
 PAGE := src/agent_smith/server/static/index.html
 files = $(foreach entry,$(wildcard $1/*),$(entry) $(call files,$(entry)))
 
-.PHONY: run install page test test-real test-packaged bench lint format types wheel build docker browser clean
+.PHONY: run install page test test-ocr test-real test-packaged bench lint format types wheel build docker browser clean
 
 run: install ## Serve the page on 127.0.0.1:9090. More flags: make run ARGS="--addr :8080"
 	-$(BIN)/python scripts/first_model.py $(ARGS)
@@ -26,6 +26,9 @@ page: $(PAGE)
 
 test: install browser tests/node/node_modules/.package-lock.json
 	$(BIN)/pytest -n auto --maxprocesses 8 $(ARGS)
+
+test-ocr: .tools/.installed page ## The readers with the ocr extra, in an environment of their own
+	$(UV) run --locked --isolated --extra ocr --python .tools/$(SCRIPTS)/python pytest tests/readers -k "ocr or scan" $(ARGS)
 
 test-real: install browser tests/node/node_modules/.package-lock.json ## Needs TEST_OLLAMA_URL; see CONTRIBUTING.md
 	$(UV) run --locked --group clients pytest -m real_model $(ARGS)

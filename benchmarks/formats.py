@@ -2,6 +2,7 @@
 
     python benchmarks/formats.py FOLDER     FOLDER holds the samples and their expected.json
     python benchmarks/formats.py --time     each format at two sizes, and a large chat export
+    python benchmarks/formats.py --mailbox-mb 2000     `docs add` of a mailbox of that size
 
 A row of expected.json has `file`, and `must_contain`, `must_not_contain` or `must_refuse` (a cause's code).
 """
@@ -24,7 +25,7 @@ from harness import command
 from agent_smith.readers import Reader, UnreadableError
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.readers import samples
+from tests.readers import mail_samples, samples
 from tests.transfer import exports
 
 WORDS = [
@@ -85,6 +86,22 @@ def pdf_page():
     return lines + "".join(samples.row_at(570 + 14 * n, [f"SKU-{n}", prose(2), str(n)]) for n in range(10))
 
 
+def repeated(form, count):
+    return "".join(form.format(prose(40)) for _ in range(count))
+
+
+def open_document(kind, form, count):
+    return samples.zipped(
+        {"content.xml": f"<content><body><{kind}>{repeated(form, count)}</{kind}></body></content>"}
+    )
+
+
+def text_files(count):
+    return {f"{n}.txt": prose(40).encode() for n in range(count)}
+
+
+EVENT = "BEGIN:VEVENT\nSUMMARY:Service\nDTSTART:20260302T093000Z\nDESCRIPTION:{}\nEND:VEVENT\n"
+CONTACT = "BEGIN:VCARD\nVERSION:3.0\nFN:Pump Works\nTEL:0123 456\nNOTE:{}\nEND:VCARD\n"
 GENERATED = [
     ("a.pdf", "pages", 500, lambda n: samples.pdf(*(pdf_page() for _ in range(n)))),
     ("a.xlsx", "rows", 200_000, lambda n: samples.xlsx({"Stock": rows(n)})),
@@ -101,6 +118,26 @@ GENERATED = [
         50_000,
         lambda n: "".join(f"<p>{prose(40)} <b>x</b>" for _ in range(n)).encode(),
     ),
+    ("a.odt", "paragraphs", 50_000, lambda n: open_document("text", "<p>{}</p>", n)),
+    ("a.odp", "slides", 5000, lambda n: open_document("presentation", "<page><p>{}</p></page>", n)),
+    ("a.rtf", "paragraphs", 10_000, lambda n: ("{\\rtf1 " + repeated("{}\\par\n", n) + "}").encode()),
+    (
+        "a.mhtml",
+        "paragraphs",
+        50_000,
+        lambda n: ("Content-Type: text/html\n\n" + repeated("<p>{}\n", n)).encode(),
+    ),
+    ("a.eml", "paragraphs", 50_000, lambda n: mail_samples.mail("Pump", repeated("{}\n\n", n))),
+    ("a.msg", "attachments", 20, lambda n: mail_samples.outlook_mail("Pump", prose(40), text_files(n))),
+    (
+        "a.mbox",
+        "mails",
+        2000,
+        lambda n: mail_samples.mailbox(*(mail_samples.mail("Pump", prose(200)) for _ in range(n))),
+    ),
+    ("a.zip", "files", 2000, lambda n: samples.zipped(text_files(n))),
+    ("a.ics", "events", 10_000, lambda n: f"BEGIN:VCALENDAR\n{repeated(EVENT, n)}END:VCALENDAR\n".encode()),
+    ("a.vcf", "contacts", 10_000, lambda n: repeated(CONTACT, n).encode()),
 ]
 
 
@@ -113,9 +150,7 @@ def time_readers(reader, folder):
             reader.read(path)
             seconds.append(time.perf_counter() - start)
         _, small, large = seconds
-        print(
-            f"{path.suffix:6} {size:>8,} {unit:11} {large:6.2f} s, {large / small:4.1f} times a tenth of it"
-        )
+        print(f"{path.suffix:6} {unit:11} {size // 10:>7,} in {small:5.2f} s, {size:>7,} in {large:5.2f} s")
 
 
 def write_export(path, megabytes):
@@ -134,16 +169,42 @@ def time_import(folder, megabytes):
     export = folder / "conversations.json"
     write_export(export, megabytes)
     for label in ("import", "again"):
-        start, peak = time.perf_counter(), 0
-        with psutil.Popen(
-            command(folder, {}, "import", str(export)), stdout=subprocess.PIPE, text=True
-        ) as run:
-            while run.poll() is None:
-                with suppress(psutil.NoSuchProcess):
-                    peak = max(peak, run.memory_info().rss)
-                time.sleep(0.05)
-            seconds, summary = time.perf_counter() - start, run.stdout.read().strip()
-        print(f"{label:6} {megabytes:>8,} MB {seconds:15.2f} s, peak {peak / 1e6:.0f} MB. {summary}")
+        print(f"{label:6} {megabytes:>8,} MB {measured(command(folder, {}, 'import', str(export)))}")
+
+
+def measured(arguments):
+    """A command's time, and the most memory that it and its children held together."""
+    start, peak, busy = time.perf_counter(), 0, {}
+    with psutil.Popen(arguments, stdout=subprocess.PIPE, text=True) as run:
+        while run.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                family = [run, *run.children(recursive=True)]
+                peak = max(peak, sum(one.memory_info().rss for one in family))
+                busy |= {one.pid: sum(one.cpu_times()[:2]) for one in family}
+            time.sleep(0.2)
+        seconds, summary = time.perf_counter() - start, run.stdout.read().strip()
+    return f"{seconds:7.1f} s ({sum(busy.values()):.1f} s of processor), peak {peak / 1e6:.0f} MB. {summary}"
+
+
+def write_mails(path, megabytes):
+    """Threads of four, each mail quoting the last. Every fifth has a 350 KB file that cannot be read."""
+    film, body, last = random.randbytes(350_000), "", None
+    with path.open("ab") as file:
+        while (key := file.tell()) < megabytes * 1e6:
+            is_reply = last is not None and "> > >" not in body
+            quoted = "".join(f"> {line}\n" for line in body.splitlines()) if is_reply else ""
+            answers, body = (last if is_reply else None), f"{prose(80)}.\n\n{quoted}"
+            files = {"film.mp4": film} if random.random() < 0.2 else {}
+            mail = mail_samples.mail(prose(5), body, key=key, answers=answers, files=files)
+            file.write(mail_samples.mailbox(mail))
+            last = key
+
+
+def time_mailbox(folder, megabytes):
+    mailbox, config = folder / "all.mbox", {"knowledge": {"embedder": "none", "shipped": False}}
+    for label, size in (("add", megabytes), ("grown", megabytes + 1)):
+        write_mails(mailbox, size)
+        print(f"{label:6} {size:>8,} MB {measured(command(folder, config, 'docs', 'add', str(mailbox)))}")
 
 
 def main():
@@ -151,12 +212,15 @@ def main():
     job = parser.add_mutually_exclusive_group(required=True)
     job.add_argument("folder", type=Path, nargs="?")
     job.add_argument("--time", action="store_true")
+    job.add_argument("--mailbox-mb", type=int)
     parser.add_argument("--export-mb", type=int, default=100, help="the size of the chat export")
     args = parser.parse_args()
     with closing(Reader()) as reader, tempfile.TemporaryDirectory() as scratch:
         if args.folder:
             return check(reader, args.folder)
         random.seed(1)
+        if args.mailbox_mb:
+            return time_mailbox(Path(scratch), args.mailbox_mb)
         time_readers(reader, Path(scratch))
         time_import(Path(scratch), args.export_mb)
     return 0

@@ -41,7 +41,8 @@ def _changed(syncer: Syncer, collection: CollectionRow, labels: set[str]) -> set
     return {
         row.id
         for row in filter(None, files)
-        if (row.origin in (UPLOAD, *folders) and is_outdated(row))
+        # A question does not wait for a whole mailbox to be read again, unless that has changed.
+        if (row in cited and row.origin in (UPLOAD, *folders) and is_outdated(row))
         or (row.origin in folders and _signature_now(folders[row.origin], row.name) != row.signature)
     }
 

@@ -9,7 +9,7 @@ from sqlalchemy import Row
 
 from agent_smith.knowledge.collections import CollectionRow
 from agent_smith.knowledge.documents import Documents, NewDocument
-from agent_smith.knowledge.intake.screening import reason_to_skip, screened
+from agent_smith.knowledge.intake.screening import screened
 from agent_smith.knowledge.intake.versions import current_version, is_outdated
 from agent_smith.readers.members import Part
 
@@ -59,23 +59,20 @@ class ContainerUpdate:
             return False
         return True
 
-    def save(self, container_id: int, parts: Iterator[Part]) -> None:
+    def save(self, container_id: int, signature: str, parts: Iterator[Part]) -> None:
         """The container was saved with no version, and gets it last: a stop leaves it due to be read on."""
         documents = self._batch.documents
         if (container := documents.summary(container_id)) is None:
             return
         for part in parts:
             name = f"{container.source}/{part.name}"
-            known = self._known.get(part.name)
+            known = self._known.pop(part.name, None)
             new = NewDocument(container.origin, name, part.digest, container_id=container_id)
-            new = screened(new, part, included=bool(known and known.included))
-            if reason_to_skip(new, part) != "picture":
-                self._known.pop(part.name, None)
-                self._batch.add(new)
+            self._batch.add(screened(new, part, included=bool(known and known.included)))
         self._batch.save()
         gone = [row.id for name, row in self._known.items() if not self._is_kept(name)]
         documents.remove(self._batch.collection, gone)
-        documents.change([container_id], reader_version=current_version(container.name))
+        documents.change([container_id], signature=signature, reader_version=current_version(container.name))
 
     def _is_kept(self, name: str) -> bool:
         """It is unchanged, or lies inside one that is."""

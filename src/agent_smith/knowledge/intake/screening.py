@@ -23,7 +23,7 @@ def screened(new: NewDocument, part: Part, *, included: bool) -> NewDocument:
     if part.error:
         return replace(new, error=str(part.error))
     if not included:
-        if is_secret_name(name) or is_list_of_secrets(name, document.text):
+        if any(map(is_secret_name, [name, *part.name.split("/")])) or is_list_of_secrets(name, document.text):
             return replace(new, error=HOLDS_SECRETS)
         if (text := without_password_columns(document.text)) != document.text:
             document = replace(document, warnings=(*document.warnings, PASSWORDS_BLANKED))

@@ -180,8 +180,10 @@ class Syncer:
             if reason := reason_to_skip(new, whole):
                 return reason
             if whole.has_members or members.had_members:
-                for container_id in self.documents.save(batch.collection, [replace(new, reader_version=0)]):
-                    members.save(container_id, parts)
+                signature = file.stored.signature if file.stored else new.signature
+                begun = replace(new, reader_version=0, signature=signature)
+                for container_id in self.documents.save(batch.collection, [begun]):
+                    members.save(container_id, new.signature, parts)
             else:
                 batch.add(new)
         return None
@@ -209,7 +211,7 @@ class Syncer:
             if new.error or not (whole.has_members or members.had_members):
                 self.uploads.finish(collection, row.id, stored_name, new)
             elif self.uploads.finish(collection, row.id, stored_name, replace(new, reader_version=0)):
-                members.save(row.id, parts)
+                members.save(row.id, new.signature, parts)
 
 
 def _skip_signature(name: str, signature: str) -> str:
