@@ -63,7 +63,11 @@ def fit(examples, embedder, path, special=()):
     marked = examples | dict(special)
     usual, examples = list(map(unmarked, examples)), {unmarked(text): marked[text] for text in marked}
     framed = {text: given[0].partition("=")[2] for text, given in marked.items()}
-    frames = [f"{kind}={re.sub(r'{.*?}', SLOT, text)}" for text, kind in framed.items() if kind in FRAMED]
+    frames = [
+        f"{kind}={re.sub(r'{.*?}', SLOT, text)}"
+        for text, kind in framed.items()
+        if kind in FRAMED or (text in special and kind in ("personal", "summary"))
+    ]
     found = [features(text) for text in examples]
     columns = {feature: column for column, feature in enumerate(sorted(set().union(*found)))}
     words = np.zeros((len(found), len(columns) + 1), np.float32)

@@ -85,8 +85,11 @@ class AgentSmith:
         model: str | None = None,
         collections: Sequence[str] | None = None,
         web_search: bool | None = None,
+        past_conversations: bool = False,
     ) -> Answer:
-        turn = self._app.agent.turn(self._request(question, model, collections, web_search))
+        turn = self._app.agent.turn(
+            self._request(question, model, collections, web_search, past_conversations)
+        )
         return self._wait(collect(turn))
 
     def stream(
@@ -96,9 +99,12 @@ class AgentSmith:
         model: str | None = None,
         collections: Sequence[str] | None = None,
         web_search: bool | None = None,
+        past_conversations: bool = False,
     ) -> Iterator[Event]:
         """Leaving the loop early cancels the model."""
-        turn = self._app.agent.turn(self._request(question, model, collections, web_search))
+        turn = self._app.agent.turn(
+            self._request(question, model, collections, web_search, past_conversations)
+        )
 
         running = asyncio.Lock()  # an interrupted step must end before the turn can be closed
 
@@ -124,9 +130,10 @@ class AgentSmith:
         model: str | None = None,
         collections: Sequence[str] | None = None,
         web_search: bool | None = None,
+        past_conversations: bool = False,
     ) -> GroundedPrompt:
         """The prompt that `ask` would send, fitted to that model, for a client of your own."""
-        request = self._request(question, model, collections, web_search)
+        request = self._request(question, model, collections, web_search, past_conversations)
         plan = self._wait(self._app.agent.planner.plan(request, TurnRecord()))
         prompt, notices = plan.layout.prompt()
         messages = [{"role": message.role, "content": message.text} for message in prompt.messages]
@@ -155,8 +162,14 @@ class AgentSmith:
         model: str | None,
         collections: Sequence[str] | None,
         web_search: bool | None,
+        past_conversations: bool,
     ) -> TurnRequest:
         messages = (Message.of("user", question),) if isinstance(question, str) else tuple(question)
         return TurnRequest(
-            messages, model, self._profile, None if collections is None else tuple(collections), web_search
+            messages,
+            model,
+            self._profile,
+            None if collections is None else tuple(collections),
+            web_search,
+            past_conversations=past_conversations,
         )

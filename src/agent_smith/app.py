@@ -12,7 +12,8 @@ from agent_smith.agent.evidence.attachments import AttachmentEvidence
 from agent_smith.agent.evidence.code import CodeEvidence
 from agent_smith.agent.evidence.documents import DocumentEvidence
 from agent_smith.agent.evidence.files import FileEvidence
-from agent_smith.agent.evidence.memory import MemoryEvidence
+from agent_smith.agent.evidence.library.source import LibraryEvidence
+from agent_smith.agent.evidence.memory import MemoryEvidence, MemoryOffer
 from agent_smith.agent.evidence.recent import RecentSources
 from agent_smith.agent.evidence.summaries import Summariser
 from agent_smith.agent.evidence.web import WebEvidence
@@ -20,6 +21,7 @@ from agent_smith.agent.plan import Planner
 from agent_smith.agent.turn_log import TurnLog
 from agent_smith.config import Config
 from agent_smith.conversations.live import LiveAnswers
+from agent_smith.conversations.past import PastEvidence
 from agent_smith.conversations.responses import KeptResponses
 from agent_smith.conversations.store import Conversations
 from agent_smith.conversations.transfer.imports import RecentImports
@@ -70,8 +72,11 @@ class App:
         files = FileEvidence(self.library, Summariser(KeptSummaries(self.database)))
         sources = [
             CodeEvidence(self.library),
+            MemoryOffer(),
+            LibraryEvidence(self.library),
             AttachmentEvidence(self.library, files),
             MemoryEvidence(self.memories),
+            PastEvidence(self.conversations, self.library),
             DocumentEvidence(self.library, files),
             WebEvidence(self.web, self.web_choices, turn_log, allowed=config.web_allowed),
         ]

@@ -126,3 +126,13 @@ def test_a_file_is_attached_with_tab_and_a_conversation_is_reopened(terminal, ol
     enter(terminal, "Thanks")
     terminal.expect("Welcome")
     assert [str(message).count("door code is") for message in ollama.chats[-1]["messages"]] == [0, 1, 0, 0]
+
+
+def test_remember_in_plain_words_asks_first(terminal, cli):
+    for fact, reply, outcome in (("I row", "n", "Nothing was saved"), ("I sail", "y", "Remembered as")):
+        enter(terminal, f"Remember that {fact} on Sundays")
+        terminal.expect(r"this\?.*\[y/N\]")
+        terminal.send(f"{reply}\r")
+        terminal.expect(outcome)
+    saved = cli("memory", "list").stdout
+    assert ("I sail on Sundays" in saved, "I row" in saved) == (True, False)

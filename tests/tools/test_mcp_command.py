@@ -6,6 +6,8 @@ import os
 import pytest
 from mcp import Client, StdioServerParameters
 
+from tests.support.files import write_files
+
 
 @pytest.fixture
 def connect(command):
@@ -42,9 +44,49 @@ def test_it_serves_documents_and_one_profiles_memory(connect, cli, tmp_path):
     assert "Quetzalina" in cli("memory", "list", "--profile", "work").stdout
 
 
+def test_it_lists_and_reads_the_profiles_files(connect, cli, tmp_path):
+    files = {f"logs/{n:03}.txt": f"Entry {n}" for n in range(205)}
+    files |= {"a/plan.md": "Dig the pond.", "b/plan.md": "Fill the ponds. " * 1300 + "TheEnd"}
+    write_files(tmp_path / "farm", files)
+    (tmp_path / "diary.md").write_text("Private pond thoughts.")
+    cli("docs", "add", tmp_path / "farm")
+    cli("docs", "add", tmp_path / "diary.md", "--profile", "other")
+
+    async def use():
+        async with connect() as client:
+
+            async def call(tool, fails=False, **arguments):
+                result = await client.call_tool(tool, arguments)
+                assert result.is_error is fails
+                return result.content[0].text
+
+            listed = await call("list_docs")
+            assert listed.startswith("Files: 207\n")
+            assert "7 more files: call again with offset=200" in listed
+            assert "logs/204.txt" in await call("list_docs", offset=200)
+            assert (await call("list_docs", mentioning="pond")).startswith("Files: 2\n")
+            assert (await call("list_docs", folder="a/")).startswith("Files: 1\nfarm: a/plan.md (changed ")
+            assert await call("list_docs", changed_since="2999-01-01") == "Files: 0"
+            assert await call("read_doc", path="a/plan.md") == "Dig the pond."
+            assert "offset=20000" in await call("read_doc", path="b/plan.md")
+            assert (await call("read_doc", path="b/plan.md", offset=20_000)).endswith("TheEnd")
+            assert "farm: a/plan.md; farm: b/plan.md" in await call("read_doc", fails=True, path="plan.md")
+            assert "no pages" in await call("read_doc", fails=True, path="a/plan.md", page=2)
+            for path in ("diary.md", str(tmp_path / "diary.md"), "../diary.md"):
+                assert "No file called" in await call("read_doc", fails=True, path=path)
+
+    asyncio.run(use())
+
+
 def test_read_only_offers_no_way_to_write(connect):
     async def names():
         async with connect("--read-only") as client:
             return [tool.name for tool in (await client.list_tools()).tools]
 
-    assert asyncio.run(names()) == ["search_docs", "list_collections", "search_memory"]
+    assert asyncio.run(names()) == [
+        "search_docs",
+        "list_collections",
+        "list_docs",
+        "read_doc",
+        "search_memory",
+    ]

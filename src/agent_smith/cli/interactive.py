@@ -27,6 +27,7 @@ from agent_smith.conversations.events import Ended, ReasoningFound
 from agent_smith.conversations.records import Retry, UserPart
 from agent_smith.errors import SmithError
 from agent_smith.memory.commands import COMMANDS as MEMORY_COMMANDS
+from agent_smith.memory.commands import run_command
 from agent_smith.messages import Reasoning, Text, ToolResult
 
 _TYPING_PAUSE = 0.4
@@ -149,6 +150,7 @@ class Terminal:
                         waiting.start()
                     else:
                         self._conclude(event)
+                        await self._offer_memory(event)
         finally:
             waiting.stop()
             markdown.finish()
@@ -164,6 +166,21 @@ class Terminal:
             self._show(warning, "yellow")
         for offer in report.offers(ended.message):
             self._show(offer, "cyan")
+
+    async def _offer_memory(self, ended: Ended) -> None:
+        answer, session = ended.message.answer, self._session
+        if answer and (fact := answer.grounding.memory_offer):
+            self._show(fact, "bold")
+            reply = ""
+            with suppress(KeyboardInterrupt, EOFError):
+                reply = await ask_afresh("Remember this? [y/N] ")
+            said = None
+            if reply.strip().lower() in ("y", "yes"):
+                command = f"/remember {fact}"
+                said = await asyncio.to_thread(
+                    run_command, session.app.memories, session.profile, command, ()
+                )
+            self._show(said or "Nothing was saved.")
 
     def _completions(self) -> list[str]:
         commands = sorted({*(usage.split()[0] for usage in HELP), *MEMORY_COMMANDS})

@@ -46,6 +46,8 @@ def offers(message: SavedMessage) -> list[str]:
     answer, lines = message.answer, []
     if answer and answer.grounding.web.status == "offered":
         lines.append("/search searches once (Tab lets you edit the query); or /web always, /web never.")
+    if answer and any(notice.code == "past_withheld" for notice in answer.notices):
+        lines.append("/past sends it the parts of them that match, for this answer.")
     if answer and answer.check and answer.check.unsupported:
         lines.append("/more answers again with more evidence.")
     return lines
@@ -108,6 +110,8 @@ def _label(source: Source) -> str:
 def _place(source: Source) -> str:
     if source.kind == "memory":
         return f"memory: {source.text[:80]}"
+    if source.kind == "conversation":
+        return f"“{source.source}”, {source.heading} (--continue {source.id.partition('/')[0]})"
     where = "/".join(filter(None, (source.collection, source.source)))
     page = f", page {source.page}" if source.page else ""
     return f"{where}{page}" + (f" · {source.heading}" if source.heading not in ("", source.source) else "")

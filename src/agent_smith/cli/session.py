@@ -30,6 +30,7 @@ HELP = {
     "/search [QUERY]": "search the web once, and answer the last question again",
     "/web on|off": "search the web in this conversation, or not. For every one: /web always|ask|never",
     "/more": "answer the last question again, with more evidence",
+    "/past": "answer it again, and let a remote model read your earlier conversations",
     "/think on|off": "have the model think before it answers, or not",
     "/source N": "show a source of the last answer",
     "/why": "show what the last answer rests on, and what left this machine",
@@ -138,12 +139,14 @@ class Session:
                 return (
                     Retry(self.offered) if argument == "always" and self.offered else _WEB_CHOICES[argument]
                 )
-            case "/search" | "/more" if self.last_id is None:
+            case "/search" | "/more" | "/past" if self.last_id is None:
                 raise NotFoundError("There is no answer yet. Ask a question first.")
             case "/search" if argument or self.offered:
                 return Retry(argument or self.offered)
             case "/more":
                 return Retry(more_evidence=True)
+            case "/past":
+                return Retry(past_conversations=True)
             case "/think" if argument in ("on", "off"):
                 self.settings = replace(self.settings, thinking=argument == "on")
                 return f"Thinking is {argument}."

@@ -1,4 +1,4 @@
-"""Stores answers with their receipts, and takes forgotten memories back out of both."""
+"""Stores answers with their receipts, and takes forgotten memories and deleted conversations out of both."""
 
 import re
 import time
@@ -9,7 +9,7 @@ from functools import partial
 from sqlalchemy import Connection, delete, insert, select
 
 from agent_smith.agent.events import LeftOut, Receipt
-from agent_smith.agent.prompt.wording import defuse
+from agent_smith.agent.prompt.wording import defuse, entry
 from agent_smith.conversations.records import SavedMessage
 from agent_smith.conversations.rows import dump, load, read_message, rewrite_message
 from agent_smith.messages import Source
@@ -45,7 +45,7 @@ def note_memories(
     connection: Connection, conversation: int, message: SavedMessage, receipt: Receipt | None = None
 ) -> None:
     sources = [*(message.answer.grounding.sources if message.answer else ()), *_sources_in(receipt)]
-    if used := {source.id for source in sources if source.kind == "memory"}:
+    if used := set(filter(None, map(_origin, sources))):
         key = {"conversation": conversation, "message": message.id}
         connection.execute(delete(memory_uses).filter_by(**key))
         connection.execute(insert(memory_uses), [{**key, "memory": memory} for memory in used])
@@ -69,14 +69,23 @@ def _sources_in(receipt: Receipt | None) -> list[Source]:
     return [*receipt.sources, *(item.source for item in receipt.left_out if item.source)] if receipt else []
 
 
+def _origin(source: Source) -> str | None:
+    """The id of the memory or the conversation that it is a copy of."""
+    return source.id.partition("/")[0] if source.kind in ("memory", "conversation") else None
+
+
 def _is_one_of(source: Source | None, memories: Collection[str]) -> bool:
-    return source is not None and source.kind == "memory" and source.id in memories
+    return source is not None and _origin(source) in memories
 
 
 def _blanked(sources: tuple[Source, ...], memories: Collection[str]) -> tuple[Source, ...]:
     """A blank keeps the source's number, which the answer may cite."""
     return tuple(
-        replace(source, heading="", text=FORGOTTEN) if _is_one_of(source, memories) else source
+        replace(
+            source, source=source.source if source.kind == "memory" else FORGOTTEN, heading="", text=FORGOTTEN
+        )
+        if _is_one_of(source, memories)
+        else source
         for source in sources
     )
 
@@ -91,6 +100,12 @@ def _message_without(message: SavedMessage, memories: Collection[str]) -> SavedM
 
 def _receipt_without(receipt: Receipt, memories: Collection[str]) -> Receipt:
     prompt = receipt.prompt
+    for source in receipt.sources:
+        if source.kind == "conversation" and _is_one_of(source, memories):  # its title goes too
+            blank_entry = f"[{source.number}] {FORGOTTEN}"
+            prompt = tuple(
+                replace(sent, text=sent.text.replace(entry(source), blank_entry)) for sent in prompt
+            )
     shown = [source for source in _sources_in(receipt) if source.kind == "memory"]
     if gone := {defuse(source.text) for source in shown if source.id in memories}:
         # One memory may contain another. The longer must stay whole, or it could not be found in its turn.

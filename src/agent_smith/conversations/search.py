@@ -61,6 +61,12 @@ def erase(connection: Connection, conversations: Iterable[int]) -> None:
     connection.execute(insert(_index).values(conversation_search="optimize"))
 
 
+def with_any(starts: Sequence[str]) -> Select[int]:
+    """The conversation of each text that has a word with one of these starts, best first."""
+    phrases = ['"' + _spaced(start).replace('"', '""') + '"*' for start in starts[:MAX_WORDS]]
+    return select(_conversation).where(_matches(" OR ".join(phrases))).order_by(_index.c.rank)
+
+
 class Query:
     """Words as the user typed them. All must occur in a conversation; the last may be unfinished."""
 

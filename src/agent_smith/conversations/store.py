@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date, datetime
 
 from sqlalchemy import ColumnElement, Connection, func, select, tuple_, update
 
@@ -133,6 +134,25 @@ class Conversations:
             for row in found
         ]
 
+    def touching(self, profile: str, starts: Sequence[str], days: tuple[date, date] | None) -> list[str]:
+        """The ids of those with a message on these days: by the `starts` of words, or else newest first."""
+        query = rows.listed(profile).with_only_columns(conversations.c.number, conversations.c.id)
+        if days:
+            first = datetime.combine(max(days[0], date(1971, 1, 1)), datetime.min.time()).timestamp()
+            last = datetime.combine(days[1], datetime.max.time()).timestamp()
+            said = select(messages.c.id).where(
+                messages.c.conversation == conversations.c.number, messages.c.created_at.between(first, last)
+            )
+            query = query.where(said.exists())
+        with self._database.read() as connection:
+            ids = dict(connection.execute(query.order_by(conversations.c.updated_at.desc())).all())
+            numbers = dict.fromkeys(connection.scalars(search.with_any(starts))) if starts else ids
+        return [ids[number] for number in numbers if number in ids]
+
+    def exists(self, profile: str, conversation_id: str) -> bool:
+        with self._database.read() as connection:
+            return connection.execute(rows.listed(profile).filter_by(id=conversation_id)).first() is not None
+
     def update(
         self,
         profile: str,
@@ -185,6 +205,11 @@ class Conversations:
             abandoned & conversations.c.leaf_id.is_(None)
         )
         with self._database.write() as connection:
+            deleted = select(conversations.c.profile, conversations.c.id).where(
+                due, conversations.c.leaf_id > 0
+            )
+            for profile, conversation_id in connection.execute(deleted).all():
+                self.scrub_memory(connection, profile, conversation_id)
             erased = rows.erase(connection, due)
         if erased:
             self._database.checkpoint()
@@ -256,7 +281,7 @@ class Conversations:
         return receipt
 
     def scrub_memory(self, connection: Connection, profile: str, memory_id: str) -> None:
-        """Blanks a memory in receipts and saved sources, within the transaction that forgets it."""
+        """Blanks a memory, or a cited conversation, in receipts and saved sources, as it is erased."""
         receipts.scrub(connection, profile, memory_id)
         if self._scratch.in_use:
             with self._scratch.write() as temporary:

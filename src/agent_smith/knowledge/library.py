@@ -22,6 +22,7 @@ from agent_smith.knowledge.intake.filling import Turns
 from agent_smith.knowledge.intake.refresh import refresh
 from agent_smith.knowledge.intake.sync import Syncer, is_available
 from agent_smith.knowledge.intake.uploads import Uploads
+from agent_smith.knowledge.inventory import Inventory
 from agent_smith.knowledge.lookup import DocumentLookup
 from agent_smith.knowledge.originals import page_of
 from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, Folder, SkippedFile
@@ -209,6 +210,23 @@ class Library:
                 [Attachment(file.source, file.text, file.page_starts)], question, k
             )
         return self.searcher.document(self._named(file.collection, profile), file.first_passage, question, k)
+
+    def inventory(
+        self,
+        collections: Sequence[str] | None = None,
+        attachments: Sequence[Attachment] = (),
+        *,
+        own: bool = True,
+        profile: str | None = None,
+    ) -> Inventory:
+        """A process that follows no folders first looks for new and changed files."""
+        rows = self._in_scope(collections, own, profile)
+        if collections and len(rows) < len(set(collections)):
+            self.require(collections, profile)
+        for row in rows if self._started_at is None else ():
+            if not (row.shipped or row.paused):
+                self._syncer.sync(row)
+        return Inventory(self.database, rows, attachments)
 
     def shipped_names(self, profile: str | None = None) -> set[str]:
         return {row.name for row in self._in_scope(None, False, profile)}

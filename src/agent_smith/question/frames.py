@@ -68,7 +68,7 @@ def _best_split(text: str, kind: str) -> Framed | None:
     frame, tokens = _frames()[kind], list(_TOKEN.finditer(text))
     keys = [_START, *(_key(token[0]) for token in tokens), _END]
     fits = [
-        1.0 if pair in frame.pairs else 0.0 if all(key in frame.words | STOP_WORDS for key in pair) else -0.5
+        1.0 if pair in frame.pairs else 0.0 if all(key in frame.words | STOP_WORDS for key in pair) else -0.25
         for pair in pairwise(keys)
     ]
     spans = [

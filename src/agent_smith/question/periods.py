@@ -9,7 +9,6 @@ from datetime import date, timedelta
 from functools import cache, lru_cache
 
 from agent_smith.text.dates import MONTH, WrittenDate, blanked, lowered, month_number, written_dates
-from agent_smith.text.scripts import UNSPACED
 
 # The languages are those of the months' names, and Chinese and Japanese.
 _DAYS_AGO = {
@@ -49,7 +48,8 @@ _SINCE = re.compile(r"\b(?:since|seit|desde|depuis|sinds|с)(?: (?:the|dem|el|le
 _AFTER, _BEFORE = re.compile(r"\bafter (?:the )?$"), re.compile(r"\bbefore (?:the )?$")
 _FROM = re.compile(r"\b(?:between|zwischen|entre)(?: \w{2,3})? $")
 _TO = re.compile(r" ?(?:to|until|through|bis|al|au|[-–])(?: \w{2,3})? ?")
-_LETTER = rf"[^\W{UNSPACED}]"
+_LETTER = "[a-zà-ÿа-я0-9]"  # the scripts of the words above that have spaces
+_ANY_TIME = re.compile("|".join([*_DAYS_AGO, *_WEEKDAYS, *_UNITS.values(), MONTH]))
 
 
 @cache
@@ -122,6 +122,10 @@ def _relative(text: str, today: date, *, weekdays: bool) -> list[Period]:
     def matches(pattern: str) -> list[re.Match[str]]:
         return list(_words(pattern).finditer(without(text, found)))
 
+    # Compiling all the patterns would slow down every command's first question.
+    if not _ANY_TIME.search(text):
+        return []
+
     for words, ago in _DAYS_AGO.items():
         found += [Period(*_calendar("day", ago, today), match.span()) for match in matches(words)]
     for number, names in enumerate(_WEEKDAYS if weekdays else ()):
@@ -134,7 +138,7 @@ def _relative(text: str, today: date, *, weekdays: bool) -> list[Period]:
         rf"(?:vor|hace|il y a|há) {_COUNT} {_UNIT}",
     ):
         found += [Period(*_calendar(_unit(one), _count(one), today), one.span()) for one in matches(pattern)]
-    for pattern in (rf"(?:{_LAST}|past) {_COUNT} {_UNIT}", rf"(?:the last|past) {_UNIT}(?! of)"):
+    for pattern in (rf"(?:{_LAST}|past) {_COUNT} {_UNIT}", rf"(?:the last|past) (?!day){_UNIT}(?! of)"):
         for match in matches(pattern):
             days = _count(match) * {"day": 1, "weekend": 7, "week": 7, "month": 31, "year": 366}[_unit(match)]
             found.append(Period(today - timedelta(days), today, match.span()))

@@ -179,7 +179,7 @@ def _confirmed(label: str, typed: str, has_paste: bool) -> tuple[str, str]:
             return kind, framed.subject
     if label not in FRAMED or (label == by_words == "remember" and not typed.endswith(QUESTION_MARKS)):
         return label, ""
-    return {"list": "comparison", "overview": "summary"}.get(label, "fact"), ""
+    return {"list": "comparison", "overview": "summary", "past": "personal"}.get(label, "fact"), ""
 
 
 def _earlier_questions(

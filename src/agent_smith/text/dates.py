@@ -19,32 +19,29 @@ _MONTH_NAMES = (
     "november nov noviembre novembre novembro ноябр[ьяе]",
     "december d[eé]c dezember dez diciembre dic d[eé]cembre dicembre dezembro декабр[ьяе]",
 )
-_MONTHS = [re.compile(names.replace(" ", "|")) for names in _MONTH_NAMES]
-MONTH = rf"(?<![^\W\d])(?P<month>{'|'.join(month.pattern for month in _MONTHS)})(?![^\W\d])\.?"
+_MONTHS = [names.replace(" ", "|") for names in _MONTH_NAMES]
+MONTH = rf"(?<![^\W\d])(?P<month>{'|'.join(_MONTHS)})(?![^\W\d])\.?"
 _YEAR = r"(?<!\d)(?P<year>(?:19|20)\d\d)(?!\d)"
 _DAY = r"(?<!\d)(?P<day>0?[1-9]|[12]\d|3[01])(?!\d)(?:st|nd|rd|th|er|º)?"
 _NUMBER = r"(?<!\d)(?P<month>0?[1-9]|1[0-2])(?!\d)"
 _THEN_YEAR = rf"(?:,?[ -]?(?:del? )?{_YEAR})"
 _EITHER_ORDER = r"(?<![\d.])(?P<day>[0-3]?\d)(?P<gap>{})(?P<month>[0-3]?\d)(?P=gap)"
-_SPELLINGS = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)(?!\d)",
-        rf"{_YEAR}[-./ ]{_NUMBER}[-./ ]{_DAY}",
-        rf"(?:{_YEAR}[年년] ?)?{_NUMBER}[月월] ?{_DAY}[日号일]",
-        _EITHER_ORDER.format("[-./ ]") + _YEAR,
-        _EITHER_ORDER.format("/") + r"(?P<year>\d\d)(?![\d/])",
-        r"(?<![\d.])(?P<day>[0-3]\d)\.(?P<month>[01]\d)\.(?P<year>\d\d)(?!\.?\d)",
-        rf"{_YEAR}[-/年년] ?{_NUMBER}[月월]?",
-        rf"{_YEAR}[-/]{MONTH}[-/]{_DAY}",
-        rf"{_DAY}\.?[ -]?(?:of |de )?{MONTH}{_THEN_YEAR}?",
-        rf"{MONTH}[ -]?(?:the )?{_DAY}(?!\w){_THEN_YEAR}?",
-        rf"{MONTH}{_THEN_YEAR}",
-        r"(?<![\d.])(?P<day>[0-3]?\d)\.(?P<month>[01]?\d)\.(?=[ ?,])",
-        r"(?<=\bon )(?P<day>[0-3]?\d)(?P<gap>/)(?P<month>[0-3]?\d)(?![\d/])",
-        _YEAR,
-    )
-]
+_SPELLINGS = (  # compiled on first use
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)(?!\d)",
+    rf"{_YEAR}[-./ ]{_NUMBER}[-./ ]{_DAY}",
+    rf"(?:{_YEAR}[年년] ?)?{_NUMBER}[月월] ?{_DAY}[日号일]",
+    _EITHER_ORDER.format("[-./ ]") + _YEAR,
+    _EITHER_ORDER.format("/") + r"(?P<year>\d\d)(?![\d/])",
+    r"(?<![\d.])(?P<day>[0-3]\d)\.(?P<month>[01]\d)\.(?P<year>\d\d)(?!\.?\d)",
+    rf"{_YEAR}[-/年년] ?{_NUMBER}[月월]?",
+    rf"{_YEAR}[-/]{MONTH}[-/]{_DAY}",
+    rf"{_DAY}\.?[ -]?(?:of |de )?{MONTH}{_THEN_YEAR}?",
+    rf"{MONTH}[ -]?(?:the )?{_DAY}(?!\w){_THEN_YEAR}?",
+    rf"{MONTH}{_THEN_YEAR}",
+    r"(?<![\d.])(?P<day>[0-3]?\d)\.(?P<month>[01]?\d)\.(?=[ ?,])",
+    r"(?<=\bon )(?P<day>[0-3]?\d)(?P<gap>/)(?P<month>[0-3]?\d)(?![\d/])",
+    _YEAR,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +58,7 @@ def written_dates(text: str) -> Iterator[WrittenDate]:
         return
     text = lowered(text).replace("_", " ")
     for spelling in _SPELLINGS:
-        for match in spelling.finditer(text):
+        for match in re.finditer(spelling, text):
             parts = match.groupdict()
             year = int(f"20{parts['year']}"[-4:]) if parts.get("year") else None
             month = month_number(parts["month"]) if parts.get("month") else None
@@ -78,7 +75,7 @@ def written_dates(text: str) -> Iterator[WrittenDate]:
 def month_number(written: str) -> int:
     if written.isdecimal():
         return int(written)
-    return next(number for number, names in enumerate(_MONTHS, 1) if names.fullmatch(written))
+    return next(number for number, names in enumerate(_MONTHS, 1) if re.fullmatch(names, written))
 
 
 def lowered(text: str) -> str:

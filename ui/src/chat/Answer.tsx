@@ -2,10 +2,12 @@ import { ReceiptText, RefreshCw, ThumbsDown } from "lucide-react";
 import { memo } from "react";
 import { Banner } from "../components/Banner";
 import { CopyButton } from "../components/CopyButton";
+import { GuardedButton } from "../components/GuardedButton";
 import { IconButton } from "../components/IconButton";
 import { href } from "../lib/route";
 import { AnswerBody } from "./AnswerBody";
 import { ConfidenceBadge, NotFound, Sources, WebUse } from "./Grounding";
+import { MemoryOffer } from "./MemoryOffer";
 import { Branches, type MessageProps, RememberButton } from "./MessageActions";
 import { openPanel } from "./panel";
 import { regenerate, useSession } from "./session";
@@ -28,6 +30,14 @@ export const Answer = memo(({ message: saved, branches, last }: MessageProps) =>
       {answer?.notices.map((notice, index) => (
         <Banner key={index} tone="info">
           {notice.message}
+          {notice.code === "past_withheld" && last && !live && (
+            <GuardedButton
+              className="link ms-1 font-medium"
+              onClick={() => regenerate(message.id, { past_conversations: true })}
+            >
+              Send it the parts that match
+            </GuardedButton>
+          )}
         </Banner>
       ))}
       <AnswerBody key={message.id} message={message} live={live} />
@@ -44,6 +54,7 @@ export const Answer = memo(({ message: saved, branches, last }: MessageProps) =>
           {last && web?.status === "offered" && web.query && (
             <WebOffer key={message.id} answerId={message.id} offered={web.query} />
           )}
+          {answer?.grounding?.memory_offer && <MemoryOffer fact={answer.grounding.memory_offer} />}
           <Footer message={message} branches={branches} last={last} />
         </>
       )}

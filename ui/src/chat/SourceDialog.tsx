@@ -79,6 +79,11 @@ export function SourceDialog({ source, onClose }: { source: Schemas["Source"]; o
           {url.href}
         </a>
       )}
+      {kind === "conversation" && heading && (
+        <a className="link mt-4 block" href={href("c", ...source.id.split("/"))} onClick={onClose}>
+          Open the conversation
+        </a>
+      )}
       {kind === "memory" && (
         <a className="link mt-4 block" href={href("memory")}>
           Edit or forget it in Memory

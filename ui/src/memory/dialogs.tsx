@@ -33,7 +33,7 @@ function SavingDialog({ save, onClose, ...form }: SavingProps) {
   return <FormDialog {...form} action="Save" onSubmit={submit} onClose={onClose} />;
 }
 
-function ReplaceDialog({ chunk, similar, onClose }: Saved & Closable) {
+export function ReplaceDialog({ chunk, similar, onClose }: Saved & Closable) {
   return (
     <Dialog title="Saved. Does it replace an older memory?" description={chunk.text} onClose={onClose}>
       <ul className="card divide-y">

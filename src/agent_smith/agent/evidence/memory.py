@@ -1,13 +1,18 @@
 """Evidence from what the profile has asked to be remembered."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
+from agent_smith.agent.evidence.library.selection import code
 from agent_smith.memory.memories import Memories
+from agent_smith.memory.records import MAX_CHARACTERS
 from agent_smith.messages import Source
 from agent_smith.providers.base import Notice
+from agent_smith.question.reading import Question
+from agent_smith.text.sentences import QUESTION_MARKS, sentences
 from agent_smith.text.tokens import tokens_in
 
 _LOCAL_TOKENS, _REMOTE_TOKENS = 500, 2000
@@ -40,5 +45,52 @@ class MemoryEvidence(EvidenceSource):
                 evidence.left_out.append(LeftOut(memory.source, "over the budget for memories", memory))
         kept.sort(key=lambda memory: recall.newest_first.index(memory.id))
         evidence.needed = [*recall.corrections, *kept]
-        evidence.notices = [_NOT_SAVED] if question.wants == "remember" else []
         return evidence
+
+
+class MemoryOffer(EvidenceSource):
+    """Answers "Remember that …". Only the user saves a memory, and no model may claim to have."""
+
+    name = "memory offer"
+    doing = "Reading your message"
+    comes_first = True
+
+    def applies(self, inquiry: Inquiry) -> bool:
+        return inquiry.question.wants == "remember" and not inquiry.request.from_program
+
+    async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
+        fact, asks_more = _fact_in(inquiry.message.text.strip(), inquiry.question)
+        evidence = Evidence(own_material=True)
+        if len(fact) > MAX_CHARACTERS:
+            said = f"Nothing was saved: a memory holds up to {MAX_CHARACTERS:,} characters."
+        elif inquiry.request.approve:
+            evidence.memory_offer, said = fact, "Nothing is saved until you confirm it."
+        else:
+            evidence.memory_offer = fact
+            said = f"Nothing was saved. To save it, send {code(f'/remember {fact}')}"
+            evidence.notices = [_NOT_SAVED]
+        if inquiry.question.about and not asks_more:
+            evidence.reply = said
+        else:
+            evidence.guidance = ["You cannot save memories. Do not say that you will remember anything."]
+            evidence.addendum = lambda _answer, _sources: said
+        return evidence
+
+
+def _fact_in(text: str, question: Question) -> tuple[str, bool]:
+    """All that follows the request, but for questions; and whether the message may also ask for something."""
+    fact = text[max(text.find(question.about), 0) :]
+    said = sentences(fact)
+    if len(said) == 1:
+        fact = fact.rstrip("?？ ")  # "Can you remember that …?"
+    elif any(one.endswith(QUESTION_MARKS) for one in said[1:]):
+        fact = " ".join(one for one in said if one == said[0] or not one.endswith(QUESTION_MARKS))
+    first_word = fact.partition(" ")[0]
+    if first_word.isalpha() and first_word.islower():
+        fact = fact[0].upper() + fact[1:]
+    if question.has_paste:
+        return fact, text.endswith(QUESTION_MARKS)
+    # "Keep in mind that I am new to this and explain monads"
+    return fact, len(said) > 1 or len(text) > len(question.typed) or bool(
+        re.search(r"[,;] | and | so ", fact)
+    )

@@ -60,6 +60,8 @@ def _other_part(part: Part) -> str:
 def _source(source: Source) -> str:
     if source.kind == "memory":  # a transcript gets shared, so it does not say what was remembered
         return f"- [{source.number}] Memory"
+    if source.kind == "conversation":
+        return f"- [{source.number}] An earlier conversation"
     place = [source.source, source.heading, f"page {source.page}" if source.page else ""]
     return f"- [{source.number}] {blocks.one_line(', '.join(filter(None, place)))}"
 
