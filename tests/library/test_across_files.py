@@ -15,7 +15,7 @@ SHIPS = {
 QUESTION = "List all the vessels and their home ports"
 
 
-@pytest.mark.parametrize("question", [QUESTION, "Give me the home port of every vessel"])
+@pytest.mark.parametrize("question", [QUESTION, "For each vessel, what is the home port?"])
 def test_a_small_model_is_spared_and_every_row_is_quoted(smith, add, ollama, question):
     add("ships", SHIPS)
     answer = smith.ask(question, model=TINY)

@@ -177,6 +177,15 @@ def test_an_ordinary_question_is_searched_as_ever(smith, add, question):
     assert all(source.collection for source in answer.grounding.sources)
 
 
+@pytest.mark.parametrize(
+    "question", ["List them", "What was added?", "What are the main parts?", "What is in the file?"]
+)
+def test_a_follow_up_is_not_about_the_library(smith, add, question):
+    add("home", HOME)
+    history = [Message.of("user", "Who cleared the gutters?"), Message.of("assistant", "A firm.")]
+    assert smith.ask([*history, Message.of("user", question)], model=TINY).text == "Hello from the model."
+
+
 def test_names_reach_no_other_profile_and_no_remote_model_unless_chosen(serve, openai_server, cli, tmp_path):
     cli("docs", "add", write_files(tmp_path / "home", HOME))
     server = serve({"providers": {"openai": {"base_url": openai_server.base_url, "remote": True}}})

@@ -1,6 +1,7 @@
 """Evidence from the profile's earlier conversations. They are read afresh, so a deleted one stays gone."""
 
 import asyncio
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -22,13 +23,14 @@ from agent_smith.providers.base import Notice
 from agent_smith.providers.embedders.base import EmbedderError
 from agent_smith.question.frames import other_words
 from agent_smith.question.periods import Period, periods, spelt, without
-from agent_smith.question.reading import read_question
+from agent_smith.question.reading import Question, read_question
 from agent_smith.text.sentences import QUESTION_MARKS
 
 _LOCAL_TOKENS, _REMOTE_TOKENS = 900, 4000
 _MOST_CONVERSATIONS = 30
 _MOST_EMBEDDED = 100  # exchanges
 _SAID = 500  # characters of one message
+_ANOTHER = re.compile(r"\b(?:conversation|chat|last time|other day|previous|leave off)", re.IGNORECASE)
 _NOT_FOUND = Notice("past_not_found", "No earlier conversation matches this.")
 _WITHHELD = Notice(
     "past_withheld",
@@ -71,6 +73,8 @@ class PastEvidence(EvidenceSource):
         )
 
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
+        if inquiry.question.wants == "past" and _is_about_this_one(inquiry):
+            return Evidence(own_material=True)
         if inquiry.model.remote and not inquiry.request.past_conversations:
             return Evidence(notices=[_WITHHELD], own_material=True)
         return await asyncio.to_thread(
@@ -85,12 +89,8 @@ class PastEvidence(EvidenceSource):
         return Evidence(sources, confidence="medium", own_material=True)
 
     def _search(self, inquiry: Inquiry) -> Evidence:
-        text = inquiry.question.typed
-        asked = periods(text, date.today())
-        words = other_words(without(text, asked), "past")
-        if inquiry.history and not (asked or words or _mentions_another(text)):
-            return Evidence()  # "What did we decide?" is about this conversation
-        phrases, notices = [Phrase(word.lower()) for word in words], []
+        asked, phrases = _asked(inquiry.question)
+        notices = []
         found, more = self._matching(inquiry, phrases, asked)
         if not found and asked:  # "last week" is often a few days out
             found, more = self._matching(inquiry, phrases, ())
@@ -217,10 +217,24 @@ def _only_looks_back(question: SavedMessage, answer: SavedMessage | None) -> boo
     )
 
 
-def _mentions_another(text: str) -> bool:
-    return any(
-        Phrase(word).is_in(text) for word in ("conversation", "chat", "last time", "before", "previous")
-    )
+def _asked(question: Question) -> tuple[Sequence[Period], list[Phrase]]:
+    """The days that it is about, and the words of its subject."""
+    days = periods(question.typed, date.today())
+    return days, [Phrase(word.lower()) for word in other_words(without(question.typed, days), "past")]
+
+
+def _is_about_this_one(inquiry: Inquiry) -> bool:
+    """As "What did we decide?" is, in the middle of a conversation."""
+    days, phrases = _asked(inquiry.question)
+    if days or _ANOTHER.search(inquiry.question.typed):
+        return False
+    if not phrases:
+        return bool(inquiry.history or inquiry.file_in_view or inquiry.set_aside)
+    # Asking the same again does not make it so.
+    said = [
+        one.text for one in inquiry.history if one.role == "user" and not one.text.endswith(QUESTION_MARKS)
+    ]
+    return any(all(phrase.is_in(text) for phrase in phrases) for text in said)
 
 
 def _on_subject(exchanges: Sequence[_PastExchange], phrases: Sequence[Phrase]) -> list[_PastExchange]:

@@ -19,6 +19,13 @@ SLOT = "\ufffc"  # stands for what an example is about
 _START, _END = "^", "$"
 _TOKEN = re.compile(rf"[{UNSPACED}{SLOT}]|[^\W{UNSPACED}]+(?:['’][^\W{UNSPACED}]+)?|[:,：]")
 _QUOTED = re.compile(r"[\"“„«「`](.+?)[\"”“»」`]|(?<!\w)['‘](.+?)['’](?!\w)")
+_FILES = re.compile(
+    r"\b(?:files?|docs?\b|do[ck]ument|note[ns]|nota|notiz|pdf|spreadsheets|presentations|e-?mails|attach|upload"
+    r"|sources|index|ingest|librar|knowledge|collection|(?:sub)?folder|director|repo(?:s|sitor\w+)?\b|codebase|project"
+    r"|vault|workspace|recently|lately|datei|ordner|sammlung|projekt|archivo|carpeta|fichier|dossier|dépôt|cartella"
+    r"|arquivo|pasta|bestand|файл|документ|папк|репозитор)|\w/|文件|文档|仓库|ファイル|リポジトリ|파일",
+    re.IGNORECASE,
+)
 _MOST_OTHER_WORDS = {"catalogue": 3, "changes": 3, "overview": 3, "list": 12, "past": 12}
 _LONGEST = 16  # tokens of a frame on either side
 
@@ -42,7 +49,13 @@ def frame_of(text: str, kind: str) -> Framed | None:
         return (
             framed if framed and len(other_words(framed.around, kind)) <= 2 * (kind == "mentions") else None
         )
-    other = other_words(without(text, periods(text, date.today())), kind)
+    asked = periods(text, date.today())
+    # "List them" and "What was added?" have the frame, but are about whatever was said before.
+    if kind in ("catalogue", "changes", "overview") and not (
+        _FILES.search(text) or (kind == "changes" and asked)
+    ):
+        return None
+    other = other_words(without(text, asked), kind)
     if len(other) > _MOST_OTHER_WORDS[kind]:
         return None
     for word in other:

@@ -37,7 +37,11 @@ export function MemoryOffer({ fact }: { fact: string }) {
           <button type="button" className="button primary" disabled={saving} onClick={save}>
             Remember this
           </button>
-          <button type="button" className="button" onClick={() => openPanel({ show: "remember", text: fact })}>
+          <button
+            type="button"
+            className="button"
+            onClick={() => openPanel({ show: "remember", text: fact })}
+          >
             Reword
           </button>
         </>
