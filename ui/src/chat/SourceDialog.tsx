@@ -1,6 +1,6 @@
 import { api, dataOf, type Schemas } from "../api/client";
 import { Dialog } from "../components/Dialog";
-import { DocumentDialog } from "../knowledge/DocumentDialog";
+import { DocumentDialog, unitsIn } from "../knowledge/DocumentDialog";
 import { isPdf, OriginalPage } from "../knowledge/OriginalPage";
 import { PassageInContext } from "../knowledge/PassageInContext";
 import { safeUrl } from "../lib/format";
@@ -16,14 +16,26 @@ function placeIn(file: string, passage: string) {
   return found && { text: file, start: file.indexOf(found), end: file.indexOf(found) + found.length };
 }
 
-/** The latest attached file of that name, or the latest in which the passage can be found. */
-function attachmentOf({ source, text }: Schemas["Source"]) {
-  const namesakes = useSession
-    .getState()
-    .messages.flatMap(({ id, parts }) =>
+/** A source that stands for a section, such as its summary, has the section's place at the end of its id. */
+function sectionIn(file: string, id: string) {
+  const [, start, end] = /@(\d+)-(\d+)$/.exec(id) ?? [];
+  return end && { text: file, start: unitsIn(file, Number(start)), end: unitsIn(file, Number(end)) };
+}
+
+/** The latest file of that name before the answer, or the latest in which the passage can be found. */
+function attachmentOf({ id: key, source, text }: Schemas["Source"]) {
+  const { messages } = useSession.getState();
+  const answer = messages.findLast(({ answer }) => answer?.grounding?.sources.some(({ id }) => id === key));
+  const namesakes = messages
+    .filter(({ id }) => !answer || id < answer.id)
+    .flatMap(({ id, parts }) =>
       parts.flatMap((file, part) =>
         file.type === "attachment" && file.name === source
-          ? { file, path: { message_id: id, part }, place: placeIn(file.text, text) }
+          ? {
+              file,
+              path: { message_id: id, part },
+              place: sectionIn(file.text, key) || placeIn(file.text, text),
+            }
           : [],
       ),
     );

@@ -15,7 +15,7 @@ export interface DocumentPlace {
 }
 
 /** The server counts code points, and JavaScript counts UTF-16 units. */
-function unitsIn(text: string, codePoints: number) {
+export function unitsIn(text: string, codePoints: number) {
   let units = 0;
   for (let seen = 0; seen < codePoints; seen++) units += (text.codePointAt(units) ?? 0) > 0xffff ? 2 : 1;
   return units;
