@@ -20,7 +20,7 @@ def test_a_summary_shows_its_progress_and_its_citations_open_their_sections(page
 
 
 def test_a_call_opens_at_its_line(page):
-    code = "def price():\n    return 1\n\n\ndef total():\n    return 2 * price()\n"
+    code = "def price():\n    return 1\n\n\ndef total():\n    return 2 * price()\n" + "\nprint(total())" * 20
     pick_files(page, "Attach files", {"shop.py": code.encode()})
     expect(button(page, "Send")).to_be_enabled()
     answer = ask(page, "What calls price()?")

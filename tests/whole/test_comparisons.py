@@ -69,3 +69,12 @@ def test_more_namesakes_than_fit_are_counted(smith, folder):
     smith.ingest("papers", folder)
     prompt = smith.prompt("Summarise README.md")
     assert f"{60 - len(prompt.grounding.sources)} of the 60 files" in prompt.notices[0].message
+
+
+@pytest.mark.parametrize("question", ["Compare plan (2).md with my plan.md", "比较plan (2).md和my plan.md"])
+def test_names_of_any_shape_are_found(smith, folder, question):
+    for name in ("plan (2).md", "my plan.md", "plan.md"):
+        (folder / name).write_text(f"Nothing is in {len(name)} boxes.")
+    smith.ingest("papers", folder)
+    prompt = smith.prompt(question)
+    assert files_in(prompt.grounding.sources) == {"plan (2).md", "my plan.md"} and not prompt.notices

@@ -32,6 +32,9 @@ class AttachmentEvidence(EvidenceSource):
         evidence = await self._files.of(result, step) if isinstance(result, FilesMeant) else result
         if isinstance(result, FilesMeant) and inquiry.collections == ():
             note_missing(evidence, result.asked, [file.source for file in result.files])
+        if "page" in inquiry.question.words:
+            paged = [file for file in (*inquiry.set_aside, *inquiry.in_view) if file.page_starts]
+            evidence.guidance += [f"{file.name} has {len(file.page_starts)} pages." for file in paged]
         seen = {source.source for source in evidence.needed}
         why = "too long to show whole, and no passage of it matches the question"
         evidence.left_out += [LeftOut(file.name, why) for file in inquiry.set_aside if file.name not in seen]
@@ -59,7 +62,8 @@ class AttachmentEvidence(EvidenceSource):
             others = len(other_names(asked, [file.name for file in meant]))
             return FilesMeant(asked, whole, others, in_view)
         if not files or (meant and asked.wants_summary):
-            return Evidence()
+            one_of_several = len(meant) == 1 and len(inquiry.in_view) + len(files) > 1
+            return Evidence(guidance=[f"The message is about {meant[0].name}."] if one_of_several else [])
         question, guidance = to_search_for(inquiry, self._library)
         evidence = from_results(self._library.search_attachments(files, question, CANDIDATES), inquiry, again)
         if not evidence.needed and question.points_back and question.asks_for_facts and not inquiry.in_view:

@@ -31,7 +31,8 @@ class CodeEvidence(EvidenceSource):
         self._library = library
 
     def applies(self, inquiry: Inquiry) -> bool:
-        return not inquiry.question.cited and about_code(inquiry.question, language_of) is not None
+        asked = None if inquiry.question.cited else about_code(inquiry.question, language_of)
+        return asked is not None and (asked.wish == "explain" or not inquiry.draft)
 
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
         asked = about_code(inquiry.question, language_of)

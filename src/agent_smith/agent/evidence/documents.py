@@ -1,18 +1,22 @@
 """Evidence from the collections. They are searched on every turn, and the result decides what is sent."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
 from agent_smith.agent.evidence.files import FileEvidence, FilesMeant, cited_summaries
-from agent_smith.agent.evidence.meant import attachments_meant, note_missing, stored_names
+from agent_smith.agent.evidence.meant import attachments_meant, labels_given, note_missing, stored_names
 from agent_smith.agent.evidence.passages import CANDIDATES, from_results, to_search_for
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.search.results import Results
 from agent_smith.knowledge.whole.file import WholeFile
+from agent_smith.providers.base import Notice
 from agent_smith.question.about_files import FileQuestion, about_files
+
+_WHICH_FILE = "The model saw only passages. For a summary of all of a file, give its name."
 
 
 class DocumentEvidence(EvidenceSource):
@@ -68,6 +72,8 @@ class DocumentEvidence(EvidenceSource):
             evidence.guidance += guidance if evidence.needed else []
             if asked.wants_summary and evidence.needed:
                 evidence.guidance.append("You see only passages, and no whole document.")
+                if asked.says_file:
+                    evidence.notices.append(Notice("partial_file", _WHICH_FILE))
         note_missing(evidence, asked, [*attached, *(file.source for file in files)])
         drawn_on = {one.collection for one in evidence.needed + evidence.useful} | {
             f.collection for f in files
@@ -82,9 +88,13 @@ class DocumentEvidence(EvidenceSource):
     ) -> list[WholeFile]:
         library, scope, question = self._library, _scope(inquiry), inquiry.question
         taken = {name.casefold() for name in attached}
-        names = [name for name in question.files if not any(one.endswith(name.casefold()) for one in taken)]
-        if not (attached or asked.wants_summary):
-            names += [hit.source for hit in results.hits if question.names(hit.source)]
+        names = [
+            name
+            for name in question.files
+            if not any(f" {one}".endswith(f" {name.casefold()}") for one in taken)
+        ]
+        if re.search(r"\.[^\W\d]\w", question.text):
+            names += [one for one in labels_given(asked, library.file_labels(**scope)) if one not in attached]
         files = library.files_named(names, **scope) if names else []
         # With "my plan.pdf" found, "plan.pdf" is only the end of that name.
         spaced = [name.casefold() for file in files if " " in (name := file.source.rpartition("/")[2])]

@@ -178,6 +178,8 @@ def _texts(meant: FilesMeant, inquiry: Inquiry) -> tuple[Evidence, list[LongText
         evidence.left_out += [LeftOut(file.source, "no room in the window") for file in beyond]
     for file in meant.files[:most]:
         stretches, lacks = _parts(file, meant, inquiry)
+        if file.page_starts and "page" in inquiry.question.words:
+            evidence.guidance.append(f"{file.source} has {len(file.page_starts)} pages.")
         for message in lacks:
             say(evidence, "no_such_part", message)
         if stretches and not lacks:

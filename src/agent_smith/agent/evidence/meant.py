@@ -60,7 +60,9 @@ def stored_names(inquiry: Inquiry, asked: FileQuestion, results: Results, labels
     of_kind = [label for label in called if asked.is_of_kind(label)] or called
     if question.wants == "comparison":
         return of_kind if len(of_kind) > 1 and (asked.says_file or not asked.topic(of_kind)) else []
-    if of_kind and (asked.wants_summary or asked.pointers or not asked.topic(of_kind)):
+    # "Summarise today's note" is not about notes.md, as the search shows.
+    found = not results.relevant or any(hit.source in of_kind for hit in results.hits[:1])
+    if of_kind and (not asked.topic(of_kind) or (found and (asked.wants_summary or asked.pointers))):
         return of_kind
     if not topic or (question.points_back and (asked.pointers or asked.says_file)):
         last = [source.source for source in inquiry.earlier if source.collection and source.source in labels]
@@ -70,6 +72,7 @@ def stored_names(inquiry: Inquiry, asked: FileQuestion, results: Results, labels
         if last and (asked.wants_part or asked.says_file or named_before):
             return last[:1]
         only = [label for label in labels if asked.is_of_kind(label) or not asked.suffixes]
+        only = [label for label in only if any(word in label.casefold() for word in question.words)] or only
         return only if len(only) == 1 and (asked.wants_part or asked.says_file) else []
     if asked.wants_summary and results.relevant and results.own:
         best = results.hits[0]
@@ -79,13 +82,23 @@ def stored_names(inquiry: Inquiry, asked: FileQuestion, results: Results, labels
     return []
 
 
+def labels_given(asked: FileQuestion, labels: Sequence[str]) -> list[str]:
+    """Those whose names stand in the question, but have a shape that it was not read as, like "a (2).pdf"."""
+    text = asked.question.text.casefold()
+    read = {name.rpartition("/")[2].casefold() for name in asked.question.files}
+    named = ((label, label.rpartition("/")[2].casefold()) for label in labels)
+    return [
+        label for label, name in named if name in text and name not in read and asked.question.names(label)
+    ]
+
+
 def other_names(asked: FileQuestion, found: Sequence[str]) -> list[str]:
     """The names of documents in the question that none of these files has. "Node.js" may be no file."""
     names = [name for name in asked.question.files if " " not in name and is_supported(name)]
     return [
         name
         for name in dict.fromkeys(names)
-        if not any(label.casefold().endswith(PurePosixPath(name).name.casefold()) for label in found)
+        if not any(_is_end_of(name, label) or _is_end_of(label, name) for label in found)
         if not language_of(name) or any(map(language_of, found))
     ]
 
@@ -94,6 +107,11 @@ def note_missing(evidence: Evidence, asked: FileQuestion, found: Sequence[str]) 
     if asked.wants_summary or asked.pointers or (asked.question.wants == "comparison" and found):
         for name in other_names(asked, found):
             say(evidence, "no_such_file", f"No file named {name} is attached or in the collections in use.")
+
+
+def _is_end_of(name: str, longer: str) -> bool:
+    """As "plan.pdf" is of "my plan.pdf", or of words in a script without spaces."""
+    return bool(re.search(rf"(?<![\w-]){re.escape(PurePosixPath(name).name)}$", longer, re.I | re.A))
 
 
 def _in_order(inquiry: Inquiry) -> list[Attachment]:

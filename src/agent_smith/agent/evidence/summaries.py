@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import blake2b
 from operator import ge
 from time import perf_counter
@@ -38,14 +39,14 @@ _INSTRUCTION = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class LongText:
     file: WholeFile
     stretches: Sequence[Stretch]
     room: int  # tokens of evidence
     share: float = 1  # of the time, when there are other files to read
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         return sum(tokens_in(self.file.text_of(stretch)) for stretch in self.stretches)
 
@@ -78,6 +79,7 @@ class Summariser:
         inquiry, tokens = step.inquiry, text.tokens
         if text.fits and tokens <= _SHORT:
             return await asyncio.to_thread(in_full, text)
+        step.lift_deadline()
         if not inquiry.model.is_language_model or _is_table(text):
             return await asyncio.to_thread(shortened, text, _SHORT, "is too long to read whole")
         job = await asyncio.to_thread(self._job, text, step)
@@ -145,7 +147,6 @@ class _SummaryJob:
 
     async def run(self, speed: Speed, tokens: int) -> None:
         """Reads at most so many tokens. Each summary is kept as it is made, so Stop loses little."""
-        self.step.lift_deadline()
         missing = self.missing
         whole = [self.text.file.text_of(self.sections[at]) for at in missing]
         sizes = list(map(tokens_in, whole))
@@ -234,7 +235,7 @@ def in_full(text: LongText) -> Evidence:
     by_page = (
         tokens + _LABEL * len(pages) <= text.room and pages and not any(one.title for one in text.stretches)
     )
-    sections = pages if by_page else text.sections(most)
+    sections = pages if by_page else text.sections(most) if most > 1 else text.stretches
     return Evidence([file.as_source(one) for one in sections if file.text_of(one).strip()], confidence="high")
 
 

@@ -60,11 +60,17 @@ def _choose(section: Sequence[_Sentence], weights: dict[str, float], room: int) 
         )
 
     sizes = [tokens_in(sentence.text) + 1 for sentence in section]
-    count = min(len(section), max(1, room * len(sizes) // max(sum(sizes), 1)))
+    count = min(len(section), max(2, room * len(sizes) // max(sum(sizes), 1)))
     spans = [range(len(section) * at // count, len(section) * (at + 1) // count) for at in range(count)]
     best_of_each = sorted((max(span, key=worth) for span in spans), key=worth, reverse=True)
     chosen: dict[str, int] = {}
-    for at in (*best_of_each, *sorted(range(len(section)), key=worth, reverse=True)):
+    first = [0] if section and section[0].opens else []
+    for at in (
+        *best_of_each[:1],
+        *first,
+        *best_of_each,
+        *sorted(range(len(section)), key=worth, reverse=True),
+    ):
         if sizes[at] <= room and section[at].text not in chosen:
             chosen[section[at].text] = at
             room -= sizes[at]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from agent_smith.knowledge.code.definitions import definitions
 from agent_smith.knowledge.whole.file import Stretch, WholeFile
-from agent_smith.question.places import NUMBER, number_in
+from agent_smith.question.places import NUMBER, is_heading_of, number_in
 from agent_smith.text.markdown import Block, blocks
 from agent_smith.text.sentences import STOPS
 
@@ -16,6 +16,7 @@ _NUMBERED = re.compile(
     rf"(?:([^\W\d]{{3,12}}\.? |§ ?|第))?({NUMBER})(?(1)(?![a-zA-Z\d])|(?=[.):]?\s))[章节節条]?[\s.):–—-]*"
 )
 _CONTENTS_LINE = re.compile(r"(?:\. ?){2}\s*\d+$")
+_PAGE_ENTRY = re.compile(r"(?:…|\. ?\. ?\.) ?\d")
 _LONGEST_TITLE = 70  # characters of a line that stands for a heading in plain text
 _SMALLEST = 200  # characters of a stretch
 
@@ -105,10 +106,11 @@ def top_sections(file: WholeFile, within: Stretch) -> list[Section]:
 
 
 def divide(file: WholeFile, stretch: Stretch, most: int) -> list[Stretch]:
-    """At most so many stretches that together are all of this one."""
+    """At most so many stretches that together are all of this one, but for its contents and index."""
     even = max(stretch.size // most, _SMALLEST)
+    pieces = list(_pieces(file, stretch, even, stretch.size // 2 if most > 1 else stretch.size))
     joined: list[list[Stretch]] = []
-    for piece in _pieces(file, stretch, even, stretch.size // 2 if most > 1 else stretch.size):
+    for piece in [piece for piece in pieces if not _lists_pages(piece.title, file.text_of(piece))] or pieces:
         if joined and (_size(joined[-1]) < _SMALLEST or _size(joined[-1]) + piece.size < even // 4):
             joined[-1].append(piece)
         else:
@@ -145,8 +147,14 @@ def evenly(file: WholeFile, stretch: Stretch, count: int) -> list[Stretch]:
     return [replace(stretch, start=start, end=end) for start, end in pairwise([*cuts, stretch.end])]
 
 
+def _lists_pages(title: str, text: str) -> bool:
+    """By its title too, since a price list has the same shape."""
+    named = is_heading_of("table of contents", title) or title.casefold().endswith("index")
+    return named and len(_PAGE_ENTRY.findall(text)) > len(text) / 150 + 5
+
+
 def _size(run: Sequence[Stretch]) -> int:
-    return run[-1].end - run[0].start
+    return sum(piece.size for piece in run)
 
 
 def _title(run: Sequence[Stretch]) -> str:
