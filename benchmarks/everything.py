@@ -50,6 +50,7 @@ def main():
     if held_out := sorted(data.glob("held-out/*")):
         run("exam", *held_out, "--model", "builtin/granite-4.0-350m", "--limit", 2, "--max-tokens", 120)
     run("overhead", manual, *peer, needs=[manual])
+    run("fronts", manual, needs=[manual])
     run("ingest", manual, "--small-files", 20_000, needs=[manual])
     run("scale", manual, "--passages", 100_000, 1_000_000, needs=[manual])
     run("memory", "speed", locomo, needs=[locomo])

@@ -242,12 +242,13 @@ def test_a_stream_that_breaks_off_fails(server, ollama):
     assert server.http.get(f"/v1/responses/{seen[0].response.id}").status_code == 404
 
 
-def test_the_default_answers_for_an_openai_model_that_is_not_here_and_for_no_other(server):
-    reply = create(server, model="gpt-5.6-luna")
+def test_the_default_model_stands_in_for_that_of_the_agents_sdk_and_for_no_other(server):
+    agents = {"user-agent": "Agents/Python 0.30.0"}
+    reply = create(server, model="gpt-5.6-luna", extra_headers=agents)
     assert (reply.model, reply.notices[0]["code"]) == ("ollama/small:latest", "model_replaced")
-    for model in ("llama9", "ollama/gpt-5", "gpt-oss"):
+    for model, headers in (("gpt-5.6-luna", {}), ("ollama/gpt-5", agents), ("gpt-oss", agents)):
         with pytest.raises(openai.NotFoundError):
-            create(server, model=model)
+            create(server, model=model, extra_headers=headers)
 
 
 def test_what_cannot_be_honoured_is_refused_by_name(server, ollama):

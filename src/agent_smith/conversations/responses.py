@@ -5,9 +5,10 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, insert, literal, select
+from sqlalchemy import ColumnElement, Select, bindparam, delete, insert, literal, select
 
 from agent_smith.conversations.rows import dump, load
 from agent_smith.errors import NotFoundError, StoreError
@@ -55,17 +56,12 @@ class KeptResponses:
 
     def chain(self, profile: str, response_id: str) -> ResponseChain:
         """The conversation up to and including a response."""
-        current, columns = self._current(profile), (responses.c.previous_id, responses.c.messages)
-        last = select(*columns, literal(0).label("back")).where(current, responses.c.id == response_id)
-        found = last.cte(recursive=True)
-        found = found.union_all(
-            select(*columns, found.c.back + 1).where(current, responses.c.id == found.c.previous_id)
-        )
+        wanted = {"id": response_id, "profile": profile, "oldest": self._oldest()}
         with self._database.read() as connection:
-            rows = connection.execute(select(found).order_by(found.c.back.desc())).all()
+            rows = connection.execute(_chain_query(), wanted).all()
         if not rows:
             raise self._not_found(code="previous_response_not_found", param="previous_response_id")
-        messages = [load(Message, message) for row in rows for message in row.messages]
+        messages = load(list[Message], [message for row in rows for message in row.messages])
         if rows[0].previous_id is None:
             return ResponseChain(tuple(messages))
         asked = next((at for at, message in enumerate(messages) if message.role == "user"), len(messages))
@@ -106,3 +102,15 @@ class KeptResponses:
             code=code,
             param=param,
         )
+
+
+@cache  # building it takes longer than running it
+def _chain_query() -> Select[*tuple[Any, ...]]:
+    current = (responses.c.profile == bindparam("profile")) & (responses.c.created_at > bindparam("oldest"))
+    columns = (responses.c.previous_id, responses.c.messages)
+    last = select(*columns, literal(0).label("back")).where(current, responses.c.id == bindparam("id"))
+    found = last.cte(recursive=True)
+    found = found.union_all(
+        select(*columns, found.c.back + 1).where(current, responses.c.id == found.c.previous_id)
+    )
+    return select(found).order_by(found.c.back.desc())

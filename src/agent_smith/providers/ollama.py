@@ -185,7 +185,8 @@ class Ollama(HttpProvider):
         body["options"] |= options.sampling.given()
         # An answer that outgrew the window would silently push the start of the prompt out of it.
         room = max(model.window - prompt.estimated_tokens, model.window // 8)
-        limits = [options.max_tokens or traits.max_output, None if model.remote else room]
+        cloud = _CLOUD_NAME.search(model.name) or host_of(self.config.base_url) == "ollama.com"
+        limits = [options.max_tokens or traits.max_output, None if cloud else room]
         if any(limits):
             body["options"]["num_predict"] = min(filter(None, limits))
         if options.stop:

@@ -38,7 +38,7 @@ async def create_response(body: ResponseRequest, request: Request) -> Response:
         body.input = await asyncio.to_thread(_looked_up, app, profile, body.input)
     sent = SentMessages(app.library.reader, notices, chain.messages)
     asked = await body.turn(caller, sent, chain.messages)
-    if await _is_absent_openai_model(app, body.model):
+    if await _is_default_of_agents_sdk(app, request, body.model):
         asked = replace(asked, model=None)
         notices.append(Notice("model_replaced", f"There is no {body.model} here, so the default answers."))
     store = app.responses if body.store is not False and app.responses.days else None
@@ -68,9 +68,9 @@ def delete_responses(app: CurrentApp, profile: Profile) -> dict[str, int]:
     return {"deleted": app.responses.delete_all(profile)}
 
 
-async def _is_absent_openai_model(app: App, name: str | None) -> bool:
-    """The Agents SDK names one of OpenAI's when its user has named none."""
-    if name and _OPENAI_MODEL.fullmatch(name):
+async def _is_default_of_agents_sdk(app: App, request: Request, name: str | None) -> bool:
+    """That SDK names one of OpenAI's models when its user has named none, and it may not be here."""
+    if name and _OPENAI_MODEL.fullmatch(name) and request.headers.get("user-agent", "").startswith("Agents/"):
         try:
             await app.catalogue.resolve(name)
         except SmithError as error:
