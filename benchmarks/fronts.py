@@ -20,7 +20,9 @@ CHAT, RESPONSES = "/v1/chat/completions", "/v1/responses"
 def first_token_ms(server, path, body):
     content = json.dumps({"model": MODEL, "stream": True, **body})
     start = time.perf_counter()
-    with server.http.stream("POST", path, content=content, headers={"content-type": "application/json"}) as reply:
+    with server.http.stream(
+        "POST", path, content=content, headers={"content-type": "application/json"}
+    ) as reply:
         arrivals = [time.perf_counter() for piece in reply.iter_bytes() if b"tok " in piece]
     return (arrivals[0] - start) * 1e3
 
@@ -52,7 +54,10 @@ def main():
     dialogues = json.loads((Path(__file__).parent / "dialogues/laravel.json").read_text(encoding="utf-8"))
     questions = ([turn["ask"] for dialogue in dialogues for turn in dialogue] * args.pairs)[: args.pairs]
     port = free_port()
-    with running(script("paced_ollama", port), port, "/api/version") as ollama, tempfile.TemporaryDirectory() as data:
+    with (
+        running(script("paced_ollama", port), port, "/api/version") as ollama,
+        tempfile.TemporaryDirectory() as data,
+    ):
         # Without the embedder and the ranker, whose time would drown the difference.
         config = {
             "providers": {"ollama": {"base_url": ollama.url}},
