@@ -16,6 +16,7 @@ from agent_smith.agent.evidence.library.source import LibraryEvidence
 from agent_smith.agent.evidence.memory import MemoryEvidence, MemoryOffer
 from agent_smith.agent.evidence.recent import RecentSources
 from agent_smith.agent.evidence.summaries import Summariser
+from agent_smith.agent.evidence.tables import TableEvidence
 from agent_smith.agent.evidence.web import WebEvidence
 from agent_smith.agent.plan import Planner
 from agent_smith.agent.turn_log import TurnLog
@@ -75,6 +76,8 @@ class App:
             MemoryOffer(),
             LibraryEvidence(self.library),
             AttachmentEvidence(self.library, files),
+            TableEvidence(self.library, after_search=False),
+            TableEvidence(self.library, after_search=True),
             MemoryEvidence(self.memories),
             PastEvidence(self.conversations, self.library),
             DocumentEvidence(self.library, files),

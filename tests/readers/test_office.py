@@ -111,9 +111,9 @@ def test_each_sheet_has_its_heading_and_values_read_as_shown(read):
     ("value", "code", "shown"),
     [
         (0.15, "0%", "15%"),
-        (-0.0125, "+0.0%;\\-0.0%", "-1.3%"),
+        (-0.0125, "+0.0%;\\-0.0%", "-1.3% (-1.25)"),
         (15, "0\\%", "15%"),
-        (2.675, "0.00", "2.68"),
+        (2.675, "0.00", "2.68 (2.675)"),
         (1234.5, '"$"#,##0.00', "$1,234.50"),
         (-1234.5, '"$"#,##0.00', "-$1,234.50"),
         (-1234.5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)', "$(1,234.50)"),
@@ -124,7 +124,7 @@ def test_each_sheet_has_its_heading_and_values_read_as_shown(read):
         (78051120, "000\\-00\\-0000", "078-05-1120"),
         (5551234567, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "(555) 123-4567"),
         (42, '"SKU-"0000', "SKU-0042"),
-        (1250000, '[>=1000000]0.0,,"M";[>=1000]0,"K";0', "1.3M"),
+        (1250000, '[>=1000000]0.0,,"M";[>=1000]0,"K";0', "1.3M (1250000)"),
         (2.5, 'General" days"', "2.5 days"),
         (1e300, "0E+00", "1e+300"),
         (7, ";;;", "7"),
@@ -143,7 +143,7 @@ def test_workbooks_saved_by_libreoffice_keep_their_formats(serve, suffix):
     attached = serve().http.post("/api/attachments/upload", files={"file": (saved.name, saved.read_bytes())})
     assert attached.json()["text"].splitlines()[-2:] == [
         "| 00123 | Bolt | $1,234.50 | 15% | 15 March 2024 (2024-03-15) | Metal |",
-        "| 00007 | Nut | ($2.68) | 15% | 1 December 2023 (2023-12-01) |  |",
+        "| 00007 | Nut | ($2.68) (-2.675) | 15% | 1 December 2023 (2023-12-01) |  |",
     ]
 
 
@@ -152,7 +152,7 @@ def test_damaged_formats_cost_a_warning_and_not_the_values(read):
     at = whole.index(struct.pack("<d", -2.675))  # the cell's style number stands just before its value
     document = read("a.xls", whole[: at - 2] + b"\xff\x0f" + whole[at:])
     assert "| Nut | -2.675 | 0.15 |" in document.text
-    assert "number formats of the sheet Prices" in document.warnings[0]
+    assert "number formats of the sheet Prices" in document.warnings[-1]
 
 
 def test_a_charts_values_keep_their_formats(read):

@@ -28,6 +28,8 @@ from agent_smith.knowledge.originals import page_of
 from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, Folder, SkippedFile
 from agent_smith.knowledge.search.results import Results
 from agent_smith.knowledge.skipped import SkippedFiles
+from agent_smith.knowledge.tables.files import TableFiles
+from agent_smith.knowledge.tables.records import TableFile
 from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.messages import Attachment, Message, Progress, Source
 from agent_smith.providers.embedders.base import Embedder
@@ -60,6 +62,7 @@ class Library:
         self._skipped = SkippedFiles(database)
         self._lookup = DocumentLookup(database)
         self._code = StoredCode(database, self._lookup)
+        self.tables = TableFiles(database)
         self._indexes = Indexes(database, data_dir, self._stop)
         self.reader = Reader()
         self.embedder_loader = EmbedderLoader(config)
@@ -227,6 +230,26 @@ class Library:
             if not (row.shipped or row.paused):
                 self._syncer.sync(row)
         return Inventory(self.database, rows, attachments)
+
+    def table_files(
+        self, collections: Sequence[str] | None = None, own: bool = True, profile: str | None = None
+    ) -> list[TableFile]:
+        """The sheets, CSV and JSON files that `search` may draw on."""
+        return self.tables.in_collections(self._in_scope(collections, own, profile))
+
+    def current_table_files(
+        self, files: Sequence[TableFile], collections: Sequence[str] | None, own: bool, profile: str | None
+    ) -> list[TableFile]:
+        """The same files, read again if they have changed on disk."""
+        sources = [Source("docs", "", file.source, "", "", collection=file.collection) for file in files]
+        if not self._refresh(self._in_scope(collections, own, profile), sources):
+            return list(files)
+        wanted = {(file.collection, file.source) for file in files}
+        return [
+            one
+            for one in self.table_files(collections, own, profile)
+            if (one.collection, one.source) in wanted
+        ]
 
     def shipped_names(self, profile: str | None = None) -> set[str]:
         return {row.name for row in self._in_scope(None, False, profile)}

@@ -78,12 +78,12 @@ def _xlsx_sheet(xml: bytes, styles: dict[bytes, Display]) -> Displays:
     displays: Displays = defaultdict(dict)
     for style, letters, row in _STYLED_CELL.findall(xml):
         if style in styles:
-            displays[int(row) - 1][_column(letters)] = styles[style]
+            displays[int(row) - 1][column_number(letters)] = styles[style]
     return displays
 
 
 @cache
-def _column(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 
 

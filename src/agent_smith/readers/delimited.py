@@ -14,15 +14,25 @@ from agent_smith.readers.text import decode
 _DELIMITERS = "\t;,|"  # on a tie the earlier wins: "1,5;2,5" has decimal commas
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 _SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 200_000
 
 
 def read(file: File) -> Document:
-    csv.field_size_limit(MAX_TEXT_BYTES)
-    text = decode(file.path.read_bytes())
+    return read_text(decode(file.path.read_bytes()))
+
+
+def is_regular(text: str) -> bool:
+    """Whether text of no known format has the same number of cells in nearly every line."""
+    sample = text[:_SAMPLE_CHARACTERS]
+    lines = min(len(sample.strip().split("\n")), _SAMPLE_ROWS)
+    return lines > 2 and max(_regularity(sample, delimiter) for delimiter in _DELIMITERS) >= 0.9 * lines
+
+
+def read_text(text: str) -> Document:
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], hint[1]
     else:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text[:200_000], candidate))
+        delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text[:_SAMPLE_CHARACTERS], candidate))
     rows = _rows(text, delimiter)
     if rows and rows[-1] and rows[-1][-1].endswith("\n") and not text.rstrip().endswith('"'):
         rows = _rows(text, delimiter, quotes=False)
@@ -32,6 +42,7 @@ def read(file: File) -> Document:
 
 
 def _rows(text: str, delimiter: str, *, quotes: bool = True) -> list[list[str]]:
+    csv.field_size_limit(MAX_TEXT_BYTES)
     lines = io.StringIO(text if text.endswith("\n") else text + "\n")
     return list(
         csv.reader(lines, delimiter=delimiter, quotechar='"' if quotes else None, skipinitialspace=True)

@@ -9,7 +9,13 @@ from pathlib import PurePath
 from agent_smith.readers import extras
 from agent_smith.readers.document import Document, File, UnreadableError
 from agent_smith.readers.languages import language_of
-from agent_smith.readers.limits import MAX_FILE_BYTES, MAX_MAILBOX_BYTES, MAX_TEXT_BYTES, MAX_UNPACKED_BYTES
+from agent_smith.readers.limits import (
+    MAX_FILE_BYTES,
+    MAX_MAILBOX_BYTES,
+    MAX_TABLE_BYTES,
+    MAX_TEXT_BYTES,
+    MAX_UNPACKED_BYTES,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +25,7 @@ class Format:
     max_bytes: int = MAX_TEXT_BYTES
     version: int = 1  # raise it when the parser's output changes: files that it read are then read again
     holds_files: bool = False
+    max_text: int = MAX_TEXT_BYTES
 
     def parse(self, file: File) -> Document:
         document: Document = import_module(f"{__package__}.{self.module}").read(file)
@@ -34,12 +41,14 @@ _SUFFIXES = {
     ".md .markdown .mdown .mdx .qmd .rmd": Format("markdown", "markdown"),
     ".rst .rest": Format("reStructuredText", "rst"),
     ".html .htm .xhtml": Format("HTML", "webpage"),
-    ".csv .tsv .tab": Format("CSV", "delimited"),
-    ".json .jsonl .ndjson .ipynb": Format("JSON", "json_data"),
+    ".csv .tsv .tab": Format("CSV", "delimited", MAX_TABLE_BYTES, version=2, max_text=MAX_TABLE_BYTES),
+    ".json .jsonl .ndjson .ipynb": Format("JSON", "json_data", version=2),
     ".pdf": Format("PDF", "pdf", max_bytes=MAX_FILE_BYTES, version=3),
     ".docx .docm .dotx": Format("Word", "docx", max_bytes=MAX_FILE_BYTES, version=2),
     ".pptx .pptm .ppsx": Format("PowerPoint", "pptx", max_bytes=MAX_FILE_BYTES, version=2),
-    ".xlsx .xlsm .xlsb .xls .ods": Format("spreadsheet", "workbook", max_bytes=MAX_FILE_BYTES),
+    ".xlsx .xlsm .xlsb .xls .ods": Format(
+        "spreadsheet", "workbook", MAX_FILE_BYTES, version=2, max_text=MAX_TABLE_BYTES
+    ),
     ".epub": Format("EPUB", "epub", max_bytes=MAX_FILE_BYTES),
     ".odt .ott .odp .otp": Format("OpenDocument", "open_document", max_bytes=MAX_FILE_BYTES),
     ".rtf": Format("RTF", "rtf", max_bytes=MAX_FILE_BYTES),

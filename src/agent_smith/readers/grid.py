@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from statistics import median_high
 
 from agent_smith.readers import blocks
 
 _NUMBER = re.compile(r"\W{0,3}\d[\d\W]*")
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _MAX_TITLE_ROWS = 10
 
 Row = Sequence[str]
@@ -57,9 +59,21 @@ def _count_titles(rows: list[Row]) -> int:
     widths = [
         0 if _filled(row)[0].endswith(":") else len(_filled(row)) for row in rows[: 2 * _MAX_TITLE_ROWS]
     ]
-    widest = max(widths, default=0)
-    header = next((n for n, width in enumerate(widths) if width > 1 and 2 * width > widest), 0)
+    # One long row is no measure of the table, so its width is that of most rows from the widest on.
+    usual = median_high(widths[widths.index(max(widths)) :]) if widths else 0
+    if len(widths) > 2 and widths[0] > 1 and widths.count(widths[0]) > len(widths) / 2:
+        return 0
+    header = next((n for n, width in enumerate(widths) if width > 1 and 2 * width > usual), 0)
+    if header and widths[header - 1] > 1 and _is_header_with_gaps(rows[header - 1], rows[header]):
+        header -= 1
     return header if header <= _MAX_TITLE_ROWS and header < len(rows) - 1 else 0
+
+
+def _is_header_with_gaps(row: Row, below: Row) -> bool:
+    """It reaches as far as the row below, which has figures other than years."""
+    ends = [max(n for n, cell in enumerate(one) if cell.strip()) for one in (row, below)]
+    figures = [cell for cell in below if _NUMBER.fullmatch(cell) and not _YEAR.search(cell)]
+    return ends[0] >= ends[1] and bool(figures) and not _has_numbers(row)
 
 
 def _titled_table(rows: list[Row]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from agent_smith.readers import blocks, limits
@@ -11,6 +12,8 @@ from agent_smith.readers.text import decode
 _BLOCK_CHARACTERS = 600
 _MAX_COLUMNS = 40
 _CELL_CHARACTERS = 300
+_MANY_RECORDS = 10
+_MAX_NESTING = 2
 
 
 class _WrittenNumber(str):
@@ -30,6 +33,15 @@ def read(file: File) -> Document:
         return Document(blocks.fenced(text, "json"))
     _check_depth(value)
     return Document(blocks.join(_sections(value, ())))
+
+
+def records_markdown(text: str) -> str:
+    """Of JSON or JSON Lines that came with no name. Empty if it is neither."""
+    for lines in ([text], text.strip().split("\n")):
+        with suppress(ValueError, RecursionError):
+            values = [_load(line) for line in lines]
+            return blocks.join(_sections(values if values[1:] else values[0], ()))
+    return ""
 
 
 def _load(text: str) -> Any:
@@ -80,23 +92,41 @@ def _by_size(value: dict[str, Any] | list[Any]) -> tuple[list[str], list[tuple[s
     """A line for each member that fits in a passage, and the other members by key."""
     small, large = [], []
     for key, item in value.items() if isinstance(value, dict) else enumerate(value, 1):
-        if len(line := _dump(item)) > _BLOCK_CHARACTERS:
+        if len(line := _dump(item)) > _BLOCK_CHARACTERS or (_are_records(item) and len(item) > 2):
             large.append((str(key), item))
         else:
             small.append(f"  {_dump(key)}: {line}" if isinstance(value, dict) else f"  {line}")
     return small, large
 
 
+def _are_records(value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 1 and all(isinstance(item, dict) for item in value)
+
+
 def _records(value: Any) -> str:
-    if not (isinstance(value, list) and len(value) > 1 and all(isinstance(item, dict) for item in value)):
+    """A few records with long fields read better as sections. Many are data, whatever they hold."""
+    if not _are_records(value):
         return ""
-    columns = list(dict.fromkeys(key for item in value for key in item))
-    if len(columns) > _MAX_COLUMNS:
+    records = [dict(_fields(item)) for item in value]
+    columns = list(dict.fromkeys(key for record in records for key in record))
+    many = len(records) >= _MANY_RECORDS
+    if len(columns) > _MAX_COLUMNS and not (
+        many and 2 * sum(map(len, records)) > len(columns) * len(records)
+    ):
         return ""
-    rows = [[_cell(item.get(column, "")) for column in columns] for item in value]
-    if any(len(cell) > _CELL_CHARACTERS for row in rows for cell in row):
+    rows = [[_cell(record.get(column, "")) for column in columns] for record in records]
+    if not many and any(len(cell) > _CELL_CHARACTERS for row in rows for cell in row):
         return ""
     return blocks.table([columns, *rows])
+
+
+def _fields(record: dict[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
+    """An object inside a record gives columns such as address.city."""
+    for key, item in record.items():
+        if isinstance(item, dict) and item and above.count(".") < _MAX_NESTING:
+            yield from _fields(item, f"{above}{key}.")
+        else:
+            yield above + key, item
 
 
 def _cell(value: Any) -> str:

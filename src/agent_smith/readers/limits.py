@@ -6,6 +6,7 @@ MB = 1024 * 1024
 
 MAX_FILE_BYTES = 256 * MB
 MAX_TEXT_BYTES = 64 * MB  # a text format on disk, and the text that any format yields
+MAX_TABLE_BYTES = 128 * MB  # the same for CSV and spreadsheets: a million rows of ten columns
 MAX_UNPACKED_BYTES = 512 * MB
 MAX_ARCHIVE_MEMBERS = 20_000
 MAX_MAILBOX_BYTES = 64 * 1024 * MB

@@ -32,13 +32,24 @@ _ROUNDING = Context(prec=1000, rounding=ROUND_HALF_UP)
 
 
 def as_shown(value: object, display: Display | None) -> str:
-    """A date is always given in ISO form: `03/04/24` and `Mar-24` can each be read in two ways."""
+    """A date is always given in ISO form: `03/04/24` and `Mar-24` can each be read in two ways.
+
+    A number that is shown rounded is followed by all of it, so that a sum comes out as the sheet's own.
+    """
     if display is None:
         return value if isinstance(value, str) else _plain(value)
     shown = display(value)
     if isinstance(value, datetime.date):
         return f"{shown} ({_plain(value)})" if _NAMES_A_MONTH_OR_DAY.search(shown) else _plain(value)
+    if isinstance(value, float) and shown:
+        held = f"{value * 100 if '%' in shown else value:.12g}"
+        if _significant(held.partition("e")[0]) not in _significant(shown):
+            return f"{shown} ({held})"
     return shown or _plain(value)
+
+
+def _significant(figure: str) -> str:
+    return re.sub(r"\D", "", figure).strip("0")
 
 
 def _plain(value: object) -> str:

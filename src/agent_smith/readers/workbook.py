@@ -12,6 +12,7 @@ from python_calamine import (
 )
 
 from agent_smith.readers import blocks, grid
+from agent_smith.readers.cell_comments import Comment, comments_by_sheet
 from agent_smith.readers.cell_displays import Displays, DisplaysOfSheet, open_displays
 from agent_smith.readers.document import Document, File, UnreadableError
 from agent_smith.readers.limits import check_cells
@@ -33,6 +34,13 @@ def read(file: File) -> Document:
 
 def _document(workbook: CalamineWorkbook, displays_of: DisplaysOfSheet, file: File) -> Document:
     sections, warnings = [], []
+    try:
+        comments = comments_by_sheet(file)
+    except (UnreadableError, MemoryError):
+        raise
+    except Exception:  # noqa: BLE001 - as below
+        comments = {}
+        warnings.append("Not read: the comments on cells.")
     for about in workbook.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
@@ -47,7 +55,11 @@ def _document(workbook: CalamineWorkbook, displays_of: DisplaysOfSheet, file: Fi
         rows = _rows(sheet, displays)
         _fill_merged_rows(sheet, rows)
         file.made_progress()
-        if tables := grid.to_markdown(rows):
+        left = sheet.start[1] if sheet.start else 0
+        notes = [
+            _comment(comment, rows, left) for comment in comments.get(about.name, ()) if comment[2].strip()
+        ]
+        if tables := blocks.join([grid.to_markdown(rows), *notes]):
             hidden = "" if about.visible == SheetVisibleEnum.Visible else " (hidden sheet)"
             sections += [blocks.heading(1, about.name + hidden), tables]
     return Document(blocks.join(sections), warnings=tuple(warnings))
@@ -67,6 +79,20 @@ def _rows(sheet: CalamineSheet, displays: Displays) -> list[list[str]]:
         cells += len(rows[-1])
         check_cells(cells)
     return rows
+
+
+def _comment(comment: Comment, rows: list[list[str]], left: int) -> str:
+    """It stands under the table, so that its cell keeps its type, and says which row and cell it is on."""
+    number, column, text = comment
+    row = rows[number] if number < len(rows) else []
+    cells = dict.fromkeys(
+        filter(None, (next(filter(None, row), ""), *row[column - left : column - left + 1][: column >= left]))
+    )
+    letters = ""
+    while column >= 0:
+        letters, column = chr(ord("A") + column % 26) + letters, column // 26 - 1
+    about = f" ({', '.join(cells)})" if cells else ""
+    return blocks.one_line(f"Comment on {letters}{number + 1}{about}: {text}")
 
 
 def _fill_merged_rows(sheet: CalamineSheet, rows: list[list[str]]) -> None:

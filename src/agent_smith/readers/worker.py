@@ -33,7 +33,7 @@ def _parse(file: File, page_request: dict[str, Any] | None) -> dict[str, Any]:
 
             return asdict(draw(file, **page_request))
         document = kind.parse(file)
-        limits.check_size(len(document.text), limits.MAX_TEXT_BYTES, "The file's text")
+        limits.check_size(len(document.text), kind.max_text, "The file's text")
         return asdict(document)
     except UnreadableError as error:
         refusal = error

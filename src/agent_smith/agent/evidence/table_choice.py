@@ -1,0 +1,226 @@
+"""Decides whether a question is for a table, and for which. Most cost only a look at their words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import TYPE_CHECKING
+
+from agent_smith.agent.evidence.base import Evidence, Inquiry
+from agent_smith.knowledge.library import Library
+from agent_smith.knowledge.tables.files import rough_words
+from agent_smith.knowledge.tables.records import TableFile
+from agent_smith.knowledge.tables.vocabulary import DIRECTIONS, HINTS, OPERATIONS, cues_in, without_cues
+from agent_smith.messages import Attachment, Source
+from agent_smith.question.typed import typed_request
+from agent_smith.text.terms import terms
+
+if TYPE_CHECKING:
+    from agent_smith.knowledge.tables.engine import TableSet
+    from agent_smith.knowledge.tables.questions.computation import Computation
+
+COMPUTED = "computed-"  # how the id of a result's source begins
+_MOST_FILES = 3  # that are loaded to see which fits best
+_MOST_FOLLOW_UPS = 8
+_ABOUT_FILES = ("catalogue", "mentions", "changes", "overview")
+
+
+@dataclass(frozen=True, slots=True)
+class TableQuestion:
+    tables: "TableSet"
+    asked: "Computation"
+    text: str  # with the questions that it follows on from
+    in_focus: bool  # the file is attached or named, or the last answer was computed from it
+    figure_only: bool  # the result is all that the message asks for
+
+    @property
+    def fit(self) -> tuple[bool, int, bool, bool]:
+        asked = self.asked
+        return "named" in asked.cues, asked.known - len(asked.unknown), self.in_focus, asked.hints_fit
+
+
+def table_question(
+    inquiry: Inquiry, library: Library, found: Sequence[Evidence] | None
+) -> TableQuestion | None:
+    """Before the search, when `found` is None, only a question whose every word the table knows is taken."""
+    hits = [source for evidence in found or () for source in evidence.needed if source.kind == "docs"]
+    readings = [
+        one
+        for tables, in_focus in _table_sets(inquiry, library, hits)
+        for one in _readings(inquiry, tables, in_focus)
+    ]
+    if not readings:
+        return None
+    best = max(readings, key=lambda one: one.fit)
+    if not _is_meant(best, inquiry, found, hits):
+        return None
+    return _with_related(best, readings, library)
+
+
+def _meanings(text: str) -> set[str]:
+    return {meaning for cue in cues_in(text)[1] for meaning in cue.meanings}
+
+
+def _last_result(inquiry: Inquiry) -> Source | None:
+    return next((source for source in inquiry.earlier if source.id.startswith(COMPUTED)), None)
+
+
+def _table_sets(
+    inquiry: Inquiry, library: Library, hits: Sequence[Source]
+) -> Iterator[tuple["TableSet", bool]]:
+    question = inquiry.question
+    attached = {
+        part.name: part
+        for message in (*inquiry.history, inquiry.message)
+        for part in message.parts
+        if isinstance(part, Attachment)
+    }
+    if question.has_paste:
+        attached[""] = Attachment(
+            "pasted text", inquiry.message.text.replace(question.typed, "", 1).strip("\n")
+        )
+    if tables := library.tables.attached(list(attached.values())):
+        yield tables, True
+    scope = (inquiry.collections, inquiry.own_documents, inquiry.request.profile)
+    files = library.table_files(*scope) if inquiry.collections != () else []
+    named = [file for file in files if question.names(file.source)]
+    if named and (current := library.current_table_files(named, *scope)):
+        yield library.tables.stored(current), True
+        return
+    last = _last_result(inquiry)
+    in_focus = [
+        file for file in files if last and (file.collection, file.source) == (last.collection, last.source)
+    ]
+    hit = [
+        file
+        for source in hits
+        for file in files
+        if (file.collection, file.source) == (source.collection, source.source)
+    ]
+    seen: set[TableFile] = set()
+    for file in list(dict.fromkeys([*in_focus, *hit, *_by_words(inquiry, library, files)]))[:_MOST_FILES]:
+        if file not in seen and (header := library.tables.sample(file).header):
+            alike = [
+                other
+                for other in files
+                if other.collection == file.collection and library.tables.sample(other).header == header
+            ]
+            seen.update(alike)
+            if current := library.current_table_files(alike, *scope):
+                yield library.tables.stored(current), file in in_focus
+
+
+def _by_words(inquiry: Inquiry, library: Library, files: Sequence[TableFile]) -> list[TableFile]:
+    """Those whose name, header and sampled rows have at least half of the question's own words."""
+    if not files:
+        return []
+    typed = inquiry.question.typed
+    own = [rough_words(word) for word in terms(without_cues(typed)) if not word.isdecimal()]
+    computes = inquiry.question.wants == "computation" or not _meanings(typed).isdisjoint(
+        (*OPERATIONS, *DIRECTIONS, "per")
+    )
+    everything = rough_words(typed)
+    samples = {file: library.tables.sample(file).words for file in files}
+    shared = {file: sum(not words.isdisjoint(word) for word in own) for file, words in samples.items()}
+    enough = [
+        file
+        for file in files
+        if samples[file] and (2 * shared[file] >= len(own) if computes else 0 < shared[file] >= len(own) - 1)
+    ]
+    return sorted(enough, key=lambda file: (-shared[file], -len(everything & samples[file])))
+
+
+def _readings(inquiry: Inquiry, tables: "TableSet", in_focus: bool) -> Iterator[TableQuestion]:
+    from agent_smith.knowledge.tables.questions.computation import (
+        read_computation,  # DuckDB is slow to import
+    )
+
+    question, today = inquiry.question, date.today()
+    text, cues = question.typed, cues_in(question.typed)[1]
+    figure_only = not any("explain" in cue.meanings for cue in cues)
+    if not figure_only:  # "Write to my boss with the total for …"
+        text = text[next((cue.start for cue in cues if cue.meanings & {*OPERATIONS, *DIRECTIONS}), 0) :]
+    for table in tables.tables:
+        asked, texts = read_computation(text, tables, table, today), [question.typed]
+        chain = [asked]
+        for earlier in _computed_questions(inquiry) if in_focus else ():
+            if not _follows(chain[-1], texts[-1], question.points_back or len(chain) > 1):
+                break
+            chain.append(read_computation(earlier, tables, table, today))
+            texts.append(earlier)
+        asked = chain.pop()
+        while chain:
+            asked = chain.pop().after(asked)
+        yield TableQuestion(tables, asked, "\nThen: ".join(reversed(texts)), in_focus, figure_only)
+
+
+def _computed_questions(inquiry: Inquiry) -> Iterator[str]:
+    """The run of questions before this one that a table answered, latest first."""
+    history = inquiry.history[-2 * _MOST_FOLLOW_UPS :]
+    for message, answer in zip(history[-2::-2], history[::-2], strict=False):
+        if message.role != "user" or "```sql" not in answer.text or not _last_result(inquiry):
+            return
+        yield typed_request(message.text)[0]
+
+
+def _follows(asked: "Computation", text: str, points_back: bool) -> bool:
+    """A question that says what to compute stands alone, unless a word of it points back."""
+    cues = cues_in(text)[1]
+    says_so = "again" in asked.cues or bool(cues and cues[0].start < 2 and "and" in cues[0].meanings)
+    if asked.operations or asked.direction:
+        return says_so
+    adds = bool(asked.conditions or asked.groupings or asked.measures or asked.limit or asked.missing)
+    return adds and (says_so or (points_back and "which" not in asked.cues and "who" not in asked.cues))
+
+
+def _is_meant(
+    best: TableQuestion, inquiry: Inquiry, found: Sequence[Evidence] | None, hits: Sequence[Source]
+) -> bool:
+    asked, cues, wants = best.asked, best.asked.cues, inquiry.question.wants
+    reads_like_one, unknown = wants == "computation", len(asked.unknown)
+    known = asked.known + (asked.hints_fit and not cues.isdisjoint(HINTS))
+    known += "rows" in cues and (best.in_focus or not unknown)
+    is_about_files = wants in _ABOUT_FILES and (
+        unknown or not asked.computes or cues & {"file", "rows"} == {"file"}
+    )
+    if is_about_files or ("how_to" in cues and "versus" not in cues):
+        return False
+    if not (asked.computes or (reads_like_one and known > 1) or _asks_for_rows(best, known)):
+        return False
+    if "named" in cues:
+        return best.figure_only or not unknown
+    if found is None:
+        return known > 0 == unknown and (
+            best.in_focus or reads_like_one or bool(asked.computes and asked.conditions)
+        )
+    files = {file.source for file in asked.table.files}
+    leading = [one.needed[0] for one in found if one.confidence == "high" and one.needed]
+    if any(source.kind == "docs" and source.source not in files for source in leading):
+        return known > 1 and not unknown  # another document may well hold the answer
+    was_found = any(source.source in files for source in hits)
+    if not known:  # it may be in another language, and the model must not be left to total the passages
+        has_prose = any(column.is_prose for column in asked.table.columns)
+        return reads_like_one and was_found and best.figure_only and not has_prose
+    return unknown < known + reads_like_one + (was_found or best.in_focus)
+
+
+def _asks_for_rows(question: TableQuestion, known: int) -> bool:
+    """Rows are listed only for a question that is wholly understood. A model reads them for the others."""
+    asked = question.asked
+    selects = bool(asked.conditions or (asked.groupings and "which" in asked.cues))
+    return selects and question.figure_only and not asked.unknown and known + question.in_focus > 1
+
+
+def _with_related(best: TableQuestion, readings: Sequence[TableQuestion], library: Library) -> TableQuestion:
+    """Where another table of the file, or one with a column in common, has words that this one lacks."""
+    table = best.asked.table
+    names = {column.name for column in table.columns if column.kind == "text" or column.identifies}
+    for other in readings:
+        related = other.tables is best.tables or any(
+            column.name in names for column in other.asked.table.columns
+        )
+        if related and set(best.asked.unknown) - set(other.asked.unknown):
+            files = (*table.files, *other.asked.table.files)
+            if other.tables is not best.tables and all(file.collection for file in files):
+                best = replace(best, tables=library.tables.stored(files))
+            return replace(best, asked=replace(best.asked, is_plain=False))
+    return best
