@@ -248,7 +248,7 @@ def _is_missing(
     ):
         return True
     if cues & {*COUNTS, "share"}:  # "How many orders failed?", but not "How many did Ann handle?"
-        return not (left.kind == "column" or (left.kind == "value" and left.left.says("has")))
+        return not ((left.kind == "column" and left is not subject) or (left.kind == "value" and left.left.says("has")))
     is_measure = left.has("sum", "average", "median", "how_much") and not mention.right.has(*HINTS)
     return is_measure and not has_measure
 
