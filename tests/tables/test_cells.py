@@ -70,7 +70,9 @@ def test_different_currencies_are_not_added_up(desk):
 
 
 def test_titles_totals_and_notes_are_no_rows(values):
-    table = "Fuel 2025\n\nSupplier,Site,Remark,Litres\nTotal Energies,A,,10\nShell,A,late,20\nSubtotal A,,,30\n"
+    table = (
+        "Fuel 2025\n\nSupplier,Site,Remark,Litres\nTotal Energies,A,,10\nShell,A,late,20\nSubtotal A,,,30\n"
+    )
     table += "Supplier,Site,Remark,Litres\nTotal,B,,5\nEsso,B,,7\n,,,42\nSource: the pump's own log,,,\n"
     assert values(table.replace("42", "72")) == [10, 20, 5, 7]
     assert values("Posten;Betrag\nMiete;700\nStrom;80\nSumme;780\n") == [700, 80]
@@ -102,25 +104,40 @@ def test_a_sheet_is_summed_by_what_its_cells_hold_and_not_what_they_show(desk):
 
 
 def test_sheets_with_one_header_are_one_table(desk):
-    desk.add({"shop.xlsx": xlsx({"Budget": [["Item", "Cost"], ["a", 1], ["b", 2]], "Actual": [["Item", "Cost"], ["a", 5]]})})
-    assert rows(desk.ask("What is the total cost in shop.xlsx?")) == [["Actual", "5"], ["Budget", "3"], ["All", "8"]]
+    desk.add(
+        {
+            "shop.xlsx": xlsx(
+                {"Budget": [["Item", "Cost"], ["a", 1], ["b", 2]], "Actual": [["Item", "Cost"], ["a", 5]]}
+            )
+        }
+    )
+    assert rows(desk.ask("What is the total cost in shop.xlsx?")) == [
+        ["Actual", "5"],
+        ["Budget", "3"],
+        ["All", "8"],
+    ]
     assert rows(desk.ask("What is the total cost in the budget?")) == [["3"]]
 
 
 def test_json_records_may_be_nested_and_long(desk):
-    people = [{"id": n, "home": {"town": "Ayr" if n < 4 else "Ely"}, "story": "word " * 90} for n in range(12)]
+    people = [
+        {"id": n, "home": {"town": "Ayr" if n < 4 else "Ely"}, "story": "word " * 90} for n in range(12)
+    ]
     desk.add({"club.json": json.dumps({"version": 2, "members": people})})
     assert rows(desk.ask("How many members per town?")) == [["Ely", "8"], ["Ayr", "4"]]
 
 
 def test_a_cells_comment_is_read_and_the_cell_stays_a_number(desk):
     book = io.BytesIO(xlsx({"Fees": [["Club", "Fee"], ["Chess", 12], ["Rowing", 30]]}))
-    notes = '<comment ref="B3"><text><r><t>Rises in May</t></r></text></comment><comment ref="A2"><text><t>old</t></text></comment>'
+    notes = '<comment ref="B3"><text><r><t>Rises in May</t></r></text></comment>'
+    notes += '<comment ref="A2"><text><t>old</t></text></comment>'
     with ZipFile(book, "a") as archive:
         links = relationships(("comments", "../notes.xml"), ("threadedComment", "../threads.xml"))
         archive.writestr("xl/worksheets/_rels/sheet1.xml.rels", links)
         archive.writestr("xl/notes.xml", f"<comments><commentList>{notes}</commentList></comments>")
-        archive.writestr("xl/threads.xml", '<all><threadedComment ref="A2"><text>Ask Bo</text></threadedComment></all>')
+        archive.writestr(
+            "xl/threads.xml", '<all><threadedComment ref="A2"><text>Ask Bo</text></threadedComment></all>'
+        )
     desk.add({"fees.xlsx": book.getvalue()})
     text = desk.smith._app.library.text("desk", "fees.xlsx").text
     assert text.endswith("Comment on A2 (Chess): Ask Bo\n\nComment on B3 (Rowing, 30): Rises in May")

@@ -10,10 +10,10 @@ from mcp import Client, StdioServerParameters
 from agent_smith.knowledge.tables import engine
 from agent_smith.knowledge.tables.queries import tables_of
 from agent_smith.knowledge.tables.records import QueryError
-from tests.support.loopback import eventually
 from tests.support.page_client import Chat, text_of
 from tests.support.team import upload
 from tests.tables.conftest import LOANS, rows
+from tests.turn.test_read_ahead import type_a_draft
 
 LARGE = "Sensor,Site,Reading\n" + "".join(f"S{n},{('Roof', 'Cellar')[n % 2]},{n}.5\n" for n in range(3000))
 
@@ -22,7 +22,12 @@ def test_a_large_attachment_is_counted_in_a_later_turn(serve):
     server = serve()
     file = server.http.post("/api/attachments/upload", files={"file": ("sensors.csv", LARGE)}).json()
     chat = Chat(server)
-    chat.ask([{"type": "attachment", "name": file["name"], "text": file["text"]}, {"type": "text", "text": "Hello"}])
+    chat.ask(
+        [
+            {"type": "attachment", "name": file["name"], "text": file["text"]},
+            {"type": "text", "text": "Hello"},
+        ]
+    )
     assert rows(text_of(chat.ask("How many rows are there?"))) == [["3,000"]]
     assert rows(text_of(chat.ask("What is the reading of S2999?"))) == [["S2999", "2,999.5"]]
 
@@ -30,7 +35,10 @@ def test_a_large_attachment_is_counted_in_a_later_turn(serve):
 def test_the_api_computes_from_a_file_and_from_a_paste(serve):
     server, question = serve(), "How many loans are overdue?"
     data = f"data:text/csv;base64,{base64.b64encode(LOANS.encode()).decode()}"
-    parts = [{"type": "file", "file": {"filename": "loans.csv", "file_data": data}}, {"type": "text", "text": question}]
+    parts = [
+        {"type": "file", "file": {"filename": "loans.csv", "file_data": data}},
+        {"type": "text", "text": question},
+    ]
     for content in (parts, f"{question}\n\n{LOANS}"):
         body = server.ask([{"role": "user", "content": content}])
         assert rows(body["choices"][0]["message"]["content"]) == [["2"]]
@@ -57,16 +65,19 @@ def test_the_terminal_computes_from_piped_input(cli):
 def test_a_draft_asks_the_model_for_no_query(serve, ollama):
     server = serve()
     upload(server, "desk", LOANS, "loans.csv")
-    draft = [{"type": "text", "text": "How many loans are above the average total?"}]
-    Chat(server).ok("POST", "/prepare", json={"parts": draft})
-    assert "format" not in eventually(lambda: ollama.chats)[0]
+    type_a_draft(server, "How many loans are above the average total?")
+    assert ["format" in request for request in ollama.chats] == [False]
 
 
 def test_a_table_stays_with_its_profile_and_from_a_hosted_model(cli, serve, openai_server, tmp_path):
     (tmp_path / "loans.csv").write_text(LOANS)
-    cli("docs", "add", "desk", tmp_path / "loans.csv", "--profile", "one")
-    server = serve({"providers": {"openai": {"base_url": f"{openai_server.url}/v1", "api_key": "k", "remote": True}}})
-    hosted = next(model["id"] for model in server.http.get("/v1/models").json()["data"] if "openai/" in model["id"])
+    cli("docs", "add", tmp_path / "loans.csv", "--profile", "one")
+    server = serve(
+        {"providers": {"openai": {"base_url": f"{openai_server.url}/v1", "api_key": "k", "remote": True}}}
+    )
+    hosted = next(
+        model["id"] for model in server.http.get("/v1/models").json()["data"] if "openai/" in model["id"]
+    )
     answers = [
         server.ask("How many loans are overdue?", **fields)["choices"][0]["message"]["content"]
         for fields in ({"profile_id": "one"}, {"profile_id": "two"}, {"profile_id": "one", "model": hosted})
@@ -105,12 +116,19 @@ def test_a_slow_query_is_ended(loans, monkeypatch):
 
 def test_mcp_clients_can_query(command, cli, tmp_path):
     (tmp_path / "loans.csv").write_text(LOANS)
-    cli("docs", "add", "desk", tmp_path / "loans.csv")
+    cli("docs", "add", tmp_path / "loans.csv")
     program, *arguments = command("mcp", "--read-only")
 
     async def use():
-        async with Client(StdioServerParameters(command=program, args=arguments, env=dict(os.environ))) as client:
-            calls = [{}, {"sql": "SELECT MAX(total) FROM loans"}, {"sql": "DROP TABLE loans"}, {"path": "x.csv"}]
+        async with Client(
+            StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
+        ) as client:
+            calls = [
+                {},
+                {"sql": "SELECT MAX(total) FROM loans"},
+                {"sql": "DROP TABLE loans"},
+                {"path": "x.csv"},
+            ]
             return [await client.call_tool("query_table", {"path": "loans.csv", **call}) for call in calls]
 
     columns, result, change, absent = asyncio.run(use())

@@ -94,8 +94,14 @@ def test_what_cannot_be_computed_is_said_and_no_fragment_is_totalled(loans, olla
 
 def test_ordinary_questions_are_left_to_the_search(loans, ollama):
     rules = "# Rules\n\nA reader may keep a loan for 21 days. The highest fine for a lost novel is 30 euros."
-    faq = "Question,Answer\nHow many days do I have to collect a parcel?,We keep a parcel for nine days at the desk\n"
-    loans.add({"rules.md": rules, "faq.csv": faq + "Can I bring a dog into the building?,Only guide dogs may come in\n"})
+    faq = "Question,Answer\nHow many days do I have to collect a parcel?,"
+    faq += "We keep a parcel for nine days at the desk\n"
+    loans.add(
+        {
+            "rules.md": rules,
+            "faq.csv": faq + "Can I bring a dog into the building?,Only guide dogs may come in\n",
+        }
+    )
     for question, evidence in {
         "How many days may a reader keep a loan?": "21 days",
         "What is the highest fine for a lost novel?": "30 euros",
@@ -108,13 +114,21 @@ def test_ordinary_questions_are_left_to_the_search(loans, ollama):
 
 
 def test_files_with_one_header_are_added_up_and_shown_apart(desk):
-    desk.add({"may.csv": "Stall,Takings\nFruit,10\nFish,20\n", "june.csv": "Stall,Takings\nFruit,5\nEggs,1\n"})
-    assert rows(desk.ask("What are the total takings?")) == [["june.csv", "6"], ["may.csv", "30"], ["All", "36"]]
+    desk.add(
+        {"may.csv": "Stall,Takings\nFruit,10\nFish,20\n", "june.csv": "Stall,Takings\nFruit,5\nEggs,1\n"}
+    )
+    assert rows(desk.ask("What are the total takings?")) == [
+        ["june.csv", "6"],
+        ["may.csv", "30"],
+        ["All", "36"],
+    ]
     assert rows(desk.ask("What are the total takings in may.csv?")) == [["30"]]
 
 
 def test_spending_on_a_bank_statement_is_what_is_under_zero(desk):
-    desk.add({"bank.csv": "Payee,Amount\nMILL BAKERY 12,-4.50\nWAGES,900\nMILL BAKERY 77,-3.25\nGAS CO,-60\n"})
+    desk.add(
+        {"bank.csv": "Payee,Amount\nMILL BAKERY 12,-4.50\nWAGES,900\nMILL BAKERY 77,-3.25\nGAS CO,-60\n"}
+    )
     assert rows(desk.ask("How much did I spend at Mill Bakery?")) == [["-7.75"]]
     assert rows(desk.ask("What was my biggest expense in bank.csv?")) == [["GAS CO", "-60"]]
 
@@ -128,15 +142,35 @@ def test_a_changed_file_is_computed_anew_and_a_removed_one_not_at_all(loans):
 
 
 def test_a_cell_stays_text(desk):
-    records = [{"name": "![x](http://127.0.0.1/a.png) [1] a|b", "points": 9}, {"name": "O'Neil; DROP", "points": 2}]
+    records = [
+        {"name": "![x](http://127.0.0.1/a.png) [1] a|b", "points": 9},
+        {"name": "O'Neil; DROP", "points": 2},
+    ]
     desk.add({"players.json": json.dumps(records)})
-    assert rows(desk.ask("Which player has the most points?")) == [[r"!\[x\](http://127.0.0.1/a.png) \[1\] a\|b", "9"]]
+    assert rows(desk.ask("Which player has the most points?")) == [
+        [r"!\[x\](http://127.0.0.1/a.png) \[1\] a\|b", "9"]
+    ]
     assert rows(desk.ask("How many points has O'Neil; DROP?")) == [["O'Neil; DROP", "2"]]
 
 
 def test_no_jumble_of_words_breaks_a_turn(loans):
     words = [word for question in ANSWERS for word in question.split()]
-    words += ["0", "-5", "31 February", "2025-13-45", "last week", "since", "to", "no", "top", "vs", "'", "%", "前", "İ"]
+    words += [
+        "0",
+        "-5",
+        "31 February",
+        "2025-13-45",
+        "last week",
+        "since",
+        "to",
+        "no",
+        "top",
+        "vs",
+        "'",
+        "%",
+        "前",
+        "İ",
+    ]
     pick = random.Random(3)
     for _ in range(150):
         assert loans.ask(" ".join(pick.choices(words, k=pick.randint(1, 9)))).text

@@ -1,5 +1,6 @@
 """Decides whether a question is for a table, and for which. Most cost only a look at their words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -12,6 +13,7 @@ from agent_smith.knowledge.tables.records import TableFile
 from agent_smith.knowledge.tables.vocabulary import DIRECTIONS, HINTS, OPERATIONS, cues_in, without_cues
 from agent_smith.messages import Attachment, Source
 from agent_smith.question.typed import typed_request
+from agent_smith.text.dates import MONTH
 from agent_smith.text.terms import terms
 
 if TYPE_CHECKING:
@@ -114,9 +116,13 @@ def _by_words(inquiry: Inquiry, library: Library, files: Sequence[TableFile]) ->
     if not files:
         return []
     typed = inquiry.question.typed
-    own = [rough_words(word) for word in terms(without_cues(typed)) if not word.isdecimal()]
+    own = [
+        rough_words(word)
+        for word in terms(re.sub(MONTH, " ", without_cues(typed).lower()))
+        if not word.isdecimal()
+    ]
     computes = inquiry.question.wants == "computation" or not _meanings(typed).isdisjoint(
-        (*OPERATIONS, *DIRECTIONS, "per")
+        (*OPERATIONS, *DIRECTIONS, *HINTS, "per")
     )
     everything = rough_words(typed)
     samples = {file: library.tables.sample(file).words for file in files}
@@ -179,6 +185,7 @@ def _is_meant(
     reads_like_one, unknown = wants == "computation", len(asked.unknown)
     known = asked.known + (asked.hints_fit and not cues.isdisjoint(HINTS))
     known += "rows" in cues and (best.in_focus or not unknown)
+    known += bool(known) and (asked.is_about_rows or any(one.is_of_dates for one in asked.conditions))
     is_about_files = wants in _ABOUT_FILES and (
         unknown or not asked.computes or cues & {"file", "rows"} == {"file"}
     )

@@ -39,6 +39,7 @@ async def run(app: "App", args: Namespace) -> int:
         tools.list_collections,
         tools.list_docs,
         tools.read_doc,
+        tools.query_table,
         tools.search_memory,
     ):
         server.add_tool(tool, annotations=reads, structured_output=False)
@@ -122,6 +123,13 @@ class _Tools:
             if offset >= max(len(text), 1):
                 raise InvalidRequestError(f"`offset` must be under {len(text)}, the length of the text.")
         return text[offset : offset + _CHARACTERS] + _more(offset + _CHARACTERS, len(text), "characters")
+
+    def query_table(self, path: str, sql: str = "", collection: str | None = None) -> str:
+        """Run a DuckDB SELECT on all rows of a spreadsheet, CSV or JSON file. Without `sql`: its columns."""
+        from agent_smith.knowledge.tables.queries import query_as_text, tables_of  # DuckDB is slow to import
+
+        with _explained():
+            return query_as_text(tables_of(self._app.library, path, collection), sql)
 
     def search_memory(self, query: str, k: Limit = 10) -> str:
         """Search the facts, preferences, decisions and corrections that the user asked to be remembered."""

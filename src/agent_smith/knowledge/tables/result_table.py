@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from math import isfinite
 
 from sqlglot import exp
@@ -72,7 +72,8 @@ def _written(cell: object, places: int, separator: str) -> str:
         case int() if not isinstance(cell, bool):
             return f"{cell:{separator}d}"
         case float() | Decimal():
-            return f"{cell:{separator}.{places}f}" if isfinite(cell) else ""
+            with localcontext(rounding=ROUND_HALF_UP):  # as a spreadsheet rounds
+                return f"{Decimal(f'{cell:.15g}'):{separator}.{places}f}" if isfinite(cell) else ""
         case datetime():
             return cell.isoformat(" ", "seconds")
     text = one_line(str(cell))

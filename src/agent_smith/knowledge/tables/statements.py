@@ -14,13 +14,14 @@ _LONGEST = 4000  # characters
 _FUNCTIONS = frozenset(
     """abs and any_value arg_max arg_min avg case cast ceil coalesce concat contains corr count count_if
     cume_dist current_date current_timestamp date date_add date_diff date_from_parts date_part date_sub
-    date_trunc day day_of_month day_of_week day_of_week_iso day_of_year dayname dense_rank ends_with exists
-    exp extract first first_value floor greatest hour if lag last last_day last_value lead least left length
-    ln log logical_and logical_or lower max median min minute mode month monthname ntile nullif or percent_rank
-    percentile_cont percentile_disc pow power quantile quarter rank regexp_extract regexp_full_match
-    regexp_like right round row_number sign split_part sqrt starts_with stddev stddev_pop stddev_samp
-    str_position str_to_date str_to_time strip_accents substring sum time_to_str timestamp_trunc trim trunc
-    try_cast ts_or_ds_to_date upper variance variance_pop week week_of_year year""".split()  # noqa: SIM905
+    date_trunc day day_of_month day_of_week day_of_week_iso day_of_year dayname dense_rank ends_with
+    exists exp extract first first_value floor greatest hour if lag last last_day last_value lead least
+    left length ln log logical_and logical_or lower max median min minute mode month monthname ntile
+    nullif or percent_rank percentile_cont percentile_disc pow power quantile quarter rank
+    regexp_extract regexp_full_match regexp_like right round row_number sign split_part sqrt starts_with
+    stddev stddev_pop stddev_samp str_position str_to_date str_to_time strip_accents substring sum
+    time_to_str timestamp_trunc trim trunc try_cast ts_or_ds_to_date upper variance variance_pop week
+    week_of_year year""".split()  # noqa: SIM905
 )
 _MOST_JOINED_TEXTS = 6
 

@@ -61,7 +61,8 @@ class Computation:
 
     @property
     def computes(self) -> bool:
-        return bool(self.operations or self.direction or any(one.each for one in self.groupings))
+        compares = "versus" in self.cues and any(one.sides for one in self.conditions)
+        return bool(self.operations or self.direction or compares or any(one.each for one in self.groupings))
 
     @property
     def has_measure(self) -> bool:
@@ -131,7 +132,13 @@ def read_computation(question: str, tables: TableSet, table: TypedTable, today: 
     subject = _subject(mentions)
     unknown = [one for one in rest if one.kind in ("unknown", "number", "period")]
     is_german = cues_in(question)[0] == "de"
-    missing = [one for one in unknown if _is_missing(one, subject, cues, bool(measures), question, is_german)]
+    missing = [
+        one
+        for one in unknown
+        if _is_missing(
+            one, subject, cues, any(other is not one.left for other in measures), question, is_german
+        )
+    ]
     has_weekday = any(one.startswith("weekdays") for one in cues)
     asked = Computation(
         table=table,
@@ -248,7 +255,10 @@ def _is_missing(
     ):
         return True
     if cues & {*COUNTS, "share"}:  # "How many orders failed?", but not "How many did Ann handle?"
-        return not ((left.kind == "column" and left is not subject) or (left.kind == "value" and left.left.says("has")))
+        return not (
+            (left.kind == "column" and left is not subject)
+            or (left.kind == "value" and left.left.says("has"))
+        )
     is_measure = left.has("sum", "average", "median", "how_much") and not mention.right.has(*HINTS)
     return is_measure and not has_measure
 

@@ -63,7 +63,8 @@ def of_values(mentions: Sequence[Mention]) -> Iterator[Condition]:
             {column: _is_among(column, its, negated) for column, its in values.items()},
             tuple(values[columns[0]]),
             sides=columns[0].name if run[1:] and not negated else "",
-            one_row=not negated and all(column.identifies for column in columns),
+            one_row=not negated
+            and all(one.identifies and len(its) == len(run) for one, its in values.items()),
         )
 
 
