@@ -66,7 +66,7 @@ def test_a_draft_asks_the_model_for_no_query(serve, ollama):
     server = serve()
     upload(server, "desk", LOANS, "loans.csv")
     type_a_draft(server, "How many loans are above the average total?")
-    assert ["format" in request for request in ollama.chats] == [False]
+    assert (ollama.chats, ["format" in request for request in ollama.read_aheads]) == ([], [False])
 
 
 def test_a_table_stays_with_its_profile_and_from_a_hosted_model(cli, serve, openai_server, tmp_path):
