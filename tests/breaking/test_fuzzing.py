@@ -44,6 +44,8 @@ def confine(case, folder, url):
     """No generated path is read, and no generated address is called."""
     if case.path.endswith("/folders"):
         case.body = {"path": str(folder)}
+    if case.path.endswith("/addresses"):
+        case.body = {"url": url}
     if case.path == "/api/providers/{name}":
         case.body = {**(case.body if isinstance(case.body, dict) else {}), "base_url": url, "kind": "ollama"}
         case.media_type = "application/json"

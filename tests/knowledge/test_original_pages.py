@@ -34,6 +34,17 @@ def test_a_page_of_a_file_or_of_one_in_a_zip(knowledge, write, how):
     assert "no page 3" in page_of(client, "a.pdf", 3).text
 
 
+def test_a_tables_header_is_not_sought_in_the_prose_above_it(knowledge):
+    prose = text_at(72, 100, "Sales rose in the year to May 2026.")
+    table = row_at(400, ["Item", "Year to May 2026"], "bold") + row_at(414, ["Net sales", "3,642"])
+    client = knowledge()
+    client.upload({"a.pdf": pdf(prose + table)})
+    client.settled()
+    wanted = {"page": 1, "passage": "| Item | Year to May 2026 |\n| --- | --- |\n| Net sales | 3,642 |"}
+    boxes = client.http.post("/api/collections/notes/page?source=a.pdf", json=wanted).json()["highlights"]
+    assert [top for _, top, _, _ in boxes] == pytest.approx([407 / 792] * 2, abs=0.005)
+
+
 def test_a_file_that_has_changed_is_not_shown(knowledge, write):
     client = knowledge()
     client.add(write({"a.pdf": MANUAL}))

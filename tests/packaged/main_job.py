@@ -8,9 +8,18 @@ from contextlib import contextmanager
 import httpx2
 import psutil
 
-from tests.readers import samples
+from tests.readers import mail_samples, samples
 from tests.support import tiny_model
 from tests.support.ollama import OllamaStandIn
+
+# Each needs a library that is imported on first use.
+MORE_FORMATS = {
+    "a.msg": mail_samples.outlook_mail("Stair", "Oak.", {}),
+    "a.rtf": r"{\rtf1 Ash.}",
+    "a.vcf": "BEGIN:VCARD\nVERSION:3.0\nFN:Elm Works\nTEL:1\nEND:VCARD\n",
+    "a.ics": "BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART;TZID=Europe/Oslo:20260302T093000\n"
+    "END:VEVENT\nEND:VCALENDAR\n",
+}
 
 
 def bare_environment(home):
@@ -62,6 +71,7 @@ def main_job(program, home, *, has_embedder):
     (notes / "parking.pdf").write_bytes(samples.pdf(samples.text_at(72, 72, "Visitors park in bays 4 to 9.")))
     (notes / "pets.docx").write_bytes(samples.docx(samples.para("Dogs are welcome on Fridays.")))
     (notes / "menu.csv").write_bytes("dish,price\ncrème brûlée,7\n".encode("cp1252"))
+    (notes / "more.zip").write_bytes(samples.zipped(MORE_FORMATS))
     with OllamaStandIn() as ollama:
         settings = {"providers": {"ollama": {"base_url": ollama.url}}}
         settings["knowledge"] = {"embedder": "builtin" if has_embedder else "none"}
@@ -69,6 +79,10 @@ def main_job(program, home, *, has_embedder):
         config = ("--config", "config.yaml")
 
         run(program, home, *config, "--ingest", "--collection", "notes", "--source", notes)
+        files = json.loads(run(program, home, *config, "docs", "list", "notes", "--json"))
+        assert sum(file["source"].startswith("more.zip/") and file["chunks"] > 0 for file in files) == len(
+            MORE_FORMATS
+        )
         ollama.script("In bays 4 to 9 [1].")
         assert "In bays 4 to 9" in run(program, home, *config, "--prompt", "Where do visitors park?")
         assert "Visitors park in bays 4 to 9." in ollama.last_question

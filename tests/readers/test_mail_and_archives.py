@@ -83,3 +83,8 @@ def test_zips_inside_zips_end_at_the_limit(read):
 
 def test_a_zip_of_too_many_files_is_refused(refusal):
     assert refusal("a.zip", zipped({f"{n}.txt": "" for n in range(20_001)})).code == "too_large"
+
+
+def test_a_mailboxs_first_mail_is_read_though_its_separator_is_damaged(read):
+    text = read("a.mbox", b"\xef\xbb\xbf" + mailbox(mail("One", "Oak."), mail("Two", "Ash."))).text
+    assert "Oak." in text and "Ash." in text

@@ -180,3 +180,14 @@ def test_collapsed_answers_are_read_and_other_hidden_text_is_not(read):
     text = read("a.html", page).text
     assert all(answer in text for answer in ("In 14 days.", "Five days.", "By post."))
     assert "Thanks" not in text and "Sign out" not in text
+
+
+def test_one_bad_entry_does_not_cost_the_others(read):
+    events = "".join(
+        f"BEGIN:VEVENT\nSUMMARY:{name}\nDTSTART:{start}\nEND:VEVENT\n"
+        for name, start in (("Bad", "soon"), ("Good", "20260302T093000Z "))
+    )
+    text = read("a.ics", f"BEGIN:VCALENDAR\n{events}END:VCALENDAR\n").text
+    assert "Starts: soon" in text and "# Good (2026-03-02)" in text
+    cards = read("a.vcf", "BEGIN:VCARD\nFN:Cut\nBEGIN:VCARD\nFN:Whole\nEND:VCARD\n  \n")
+    assert (cards.text, cards.warnings) == ("# Whole", ("Not read: contact 1, damaged.",))

@@ -8,7 +8,7 @@ from icalendar import Calendar
 
 from agent_smith.readers import blocks
 from agent_smith.readers.document import Document, File
-from agent_smith.readers.text import decode
+from agent_smith.readers.text import content_lines
 
 _FIELDS = {
     "DTSTART": "Starts",
@@ -29,7 +29,7 @@ _FIELDS = {
 
 
 def read(file: File) -> Document:
-    calendars = Calendar.from_ical(decode(file.path.read_bytes()).encode(), multiple=True)
+    calendars = Calendar.from_ical(content_lines(file.path.read_bytes()).encode(), multiple=True)
     entries = [
         one
         for calendar in calendars

@@ -1,13 +1,14 @@
 """vCard: a section for each person."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import vobject
 
 from agent_smith.readers import blocks
-from agent_smith.readers.document import Document, File
-from agent_smith.readers.text import decode
+from agent_smith.readers.document import Document, File, name_pages
+from agent_smith.readers.text import content_lines
 
 _FIELDS = {
     "nickname": "Nickname",
@@ -23,16 +24,24 @@ _FIELDS = {
     "categories": "Categories",
     "note": "Note",
 }
+_CARD_START = re.compile(r"^(?=BEGIN:VCARD)", re.MULTILINE | re.IGNORECASE)
 _TECHNICAL_TYPES = {"internet", "pref", "voice", "quoted-printable"}
 
 
 def read(file: File) -> Document:
-    text = decode(file.path.read_bytes())
-    cards = vobject.readComponents(text, allowQP="QUOTED-PRINTABLE" in text.upper(), ignoreUnreadable=True)
-    written = blocks.join(block for card in cards for block in _card(card))
-    if text.strip() and not written:
+    written: list[str] = []
+    damaged = []
+    for number, text in enumerate(filter(None, _CARD_START.split(content_lines(file.path.read_bytes()))), 1):
+        try:
+            written += _card(
+                vobject.readOne(text, allowQP="QUOTED-PRINTABLE" in text.upper(), ignoreUnreadable=True)
+            )
+        except (vobject.base.VObjectError, ValueError, LookupError, StopIteration):
+            damaged.append(number)
+    if damaged and not written:
         raise ValueError("it holds no contact")
-    return Document(written)
+    warnings = (f"Not read: {name_pages('contact', damaged)}, damaged.",) if damaged else ()
+    return Document(blocks.join(written), warnings=warnings)
 
 
 def _card(card: Any) -> Iterator[str]:

@@ -40,7 +40,7 @@ def _mails(file: File) -> Iterator[tuple[int, int, bytes]]:
             elif in_head:
                 head.append(line)
                 in_head = not line.isspace() and len(head) < _MAX_HEADER_LINES
+            elif start < 0 and line.strip(b"\xef\xbb\xbf \r\n"):  # the first separator is damaged
+                start, in_head = stream.tell(), True
         if start >= 0:
             yield start, stream.tell(), b"".join(head)
-        elif stream.tell():
-            raise ValueError("no line starts a mail")

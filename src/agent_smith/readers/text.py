@@ -1,5 +1,6 @@
 """Plain text and source code."""
 
+import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
 from agent_smith.readers import blocks
@@ -32,6 +33,11 @@ def _telling_part(data: bytes) -> bytes:
     sound = text.encode()
     strays, letters = len(sample) - len(sound), len(text) - len(text.encode("ascii", "ignore"))
     return sound if letters >= 2 * strays else sample
+
+
+def content_lines(data: bytes) -> str:
+    """Of a calendar or a vCard, where a space at a line's start continues the last: without stray spaces."""
+    return re.sub(r"[ \t]+$(?!\n[ \t])", "", re.sub(r"(?m)^[ \t]*\n", "", decode(data)), flags=re.MULTILINE)
 
 
 def read(file: File) -> Document:

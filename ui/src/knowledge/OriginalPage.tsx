@@ -11,7 +11,7 @@ const LONGEST_PASSAGE = 20_000;
 export const isPdf = (name: string) => /\.pdf$/i.test(name);
 
 const percent = (share = 0) => `${share * 100}%`;
-const centre = (mark: HTMLElement | null) => mark?.scrollIntoView({ block: "center", inline: "nearest" });
+const centre = (mark?: Element | null) => mark?.scrollIntoView({ block: "center", inline: "nearest" });
 
 interface Props {
   file: unknown[];
@@ -43,7 +43,7 @@ export function OriginalPage({ file, cited, passage, load, children }: Props) {
   }
   return (
     <div className="space-y-3">
-      <div className="sticky top-0 z-10 flex items-center gap-1 bg-raised py-1">
+      <div className="sticky top-0 z-10 flex items-center gap-1 bg-page py-1">
         {data && !asText && (
           <>
             <IconButton
@@ -85,20 +85,22 @@ export function OriginalPage({ file, cited, passage, load, children }: Props) {
                 src={data.picture}
                 alt={`Page ${data.page}`}
                 className="w-full"
-                onLoad={(event) => centre(event.currentTarget.nextElementSibling as HTMLElement | null)}
+                onLoad={(event) => centre(event.currentTarget.parentElement?.querySelector("mark"))}
               />
-              {data.highlights.map(([left, top, width, height], index) => (
-                <mark
-                  key={index}
-                  className="absolute bg-[#ffe45c] mix-blend-multiply outline-2 outline-[#ffe45c]"
-                  style={{
-                    left: percent(left),
-                    top: percent(top),
-                    width: percent(width),
-                    height: percent(height),
-                  }}
-                />
-              ))}
+              <div className="absolute inset-0 mix-blend-multiply">
+                {data.highlights.map(([left, top, width, height], index) => (
+                  <mark
+                    key={index}
+                    className="absolute bg-[#ffe45c] outline-2 outline-[#ffe45c]"
+                    style={{
+                      left: percent(left),
+                      top: percent(top),
+                      width: percent(width),
+                      height: percent(height),
+                    }}
+                  />
+                ))}
+              </div>
             </div>
           </div>
         </>

@@ -6,7 +6,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
 from typing import Any
 
 from agent_smith.readers.document import File, PagePicture, UnreadableError
@@ -18,8 +18,8 @@ _LONG_SIDE_PIXELS = 1800
 _WORD = re.compile(
     rf"[{CHINESE_AND_JAPANESE}]|(?:(?![{CHINESE_AND_JAPANESE}])\w|(?<=\w)\x02|(?<=\d)[.,](?=\d))+"
 )
-_SURE = 4  # words in a row; fewer count only close to those
-_CLOSE = 12  # words
+_TABLE_HEADER = re.compile(r"^\|.*\n\|[-| :]+\n(?=\|)", re.MULTILINE)
+_SURE, _CLOSE = 15, 12  # words
 
 
 def draw(file: File, number: int, passage: str) -> PagePicture:
@@ -42,14 +42,16 @@ def _stretches(text: str, passage: str) -> Iterator[tuple[int, int]]:
     """A passage has lost hyphens and gained markup, and a table's header is not beside its rows."""
     words = list(_WORD.finditer(text))
     on_page = [with_letters_apart(word[0]).replace("\x02", "").casefold() for word in words]
-    wanted = _WORD.findall(passage.casefold())
+    wanted = _WORD.findall(_TABLE_HEADER.sub("", passage).casefold())
     matches = SequenceMatcher(None, on_page, wanted, autojunk=False).get_matching_blocks()[:-1]
-    sure = [match for match in matches if match.size >= min(_SURE, len(wanted))]
+    groups: list[list[Match]] = []
     for match in matches:
-        if any(
-            one.a - _CLOSE <= match.a + match.size and match.a <= one.a + one.size + _CLOSE for one in sure
-        ):
-            yield words[match.a].start(), words[match.a + match.size - 1].end()
+        if not groups or match.a - groups[-1][-1].a - groups[-1][-1].size > _CLOSE:
+            groups.append([])
+        groups[-1].append(match)
+    for group in groups:  # a few words far from the rest are the same by chance
+        if sum(match.size for match in group) >= min(_SURE, len(wanted) / 2):
+            yield from ((words[one.a].start(), words[one.a + one.size - 1].end()) for one in group)
 
 
 def _share(bitmap: Any, page: Any, box: tuple[float, float, float, float]) -> list[float]:
