@@ -1,6 +1,6 @@
 """What Word keeps outside a document's runs of text."""
 
-from tests.readers.samples import docx, run
+from tests.readers.samples import docx, para, run
 
 
 def field(settings):
@@ -35,3 +35,9 @@ def test_a_chart_gives_its_values(read):
         "a.docx", docx('<w:p><w:r><w:drawing><chart r:id="rId1"/></w:drawing></w:r></w:p>', chart=chart)
     )
     assert document.text == "Bar chart\n\n|  | Sales |\n| --- | --- |\n| May | 7 |"
+
+
+def test_a_comment_is_marked_as_one(read):
+    body = f'<w:p>{run("It costs 20.")}<w:r><w:commentReference w:id="4"/></w:r></w:p>'
+    comments = f'<w:comment w:id="4" w:author="Ann">{para("Or 30?")}</w:comment>'
+    assert read("a.docx", docx(body, comments=comments)).text == "It costs 20. [Comment by Ann: Or 30?]"

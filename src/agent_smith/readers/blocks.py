@@ -46,6 +46,11 @@ def struck(text: str) -> str:
     return text.replace(text.strip(), f"~~{text.strip()}~~") if text.strip() else text
 
 
+def comment(author: str | None, text: str) -> str:
+    """A reviewer's remark must not read as the document's own words."""
+    return one_line(f"[Comment{f' by {author}' if author else ''}: {text}]") if text.strip() else ""
+
+
 def list_item(depth: int, marker: str, text: str) -> str:
     return f"{'  ' * min(depth, 8)}{marker} {one_line(text)}" if text.strip() else ""
 

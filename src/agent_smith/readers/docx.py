@@ -62,7 +62,7 @@ class _Word:
         self._numbering = Numbering(part("numbering"))
         self._notes = {
             (f"{kind}Reference", note.get("id")): note
-            for kind in ("footnote", "endnote")
+            for kind in ("footnote", "endnote", "comment")
             for note in part(f"{kind}s")
         }
 
@@ -117,7 +117,10 @@ class _Word:
                 pieces.append(_SYMBOLS.get((child.get("font", ""), child.get("char", "").upper()[-2:]), ""))
             elif (note := self._notes.pop((child.tag, child.get("id")), None)) is not None:
                 # In place, so that a passage carries its own footnotes.
-                pieces.append(f" [{blocks.one_line(' '.join(self.blocks(note)))}]")
+                said = blocks.one_line(" ".join(self.blocks(note)))
+                pieces.append(
+                    f" {blocks.comment(note.get('author'), said)}" if note.tag == "comment" else f" [{said}]"
+                )
             elif child.tag not in _NOT_TEXT:
                 pieces.append(_as_styled(child, self._text(child)))
         return "".join(pieces).replace("~~~~", "")  # Word cuts one struck phrase into many runs

@@ -94,6 +94,8 @@ class _OpenDocument:
                 pieces.append(_CHARACTERS[child.tag])
             elif child.tag == "note":  # in place, so that a passage carries its own footnotes
                 pieces.append(f" [{blocks.one_line(' '.join(self.blocks(child)))}]")
+            elif child.tag == "annotation":
+                pieces.append(f" {blocks.comment(child.findtext('creator'), ' '.join(self.blocks(child)))} ")
             elif child.tag == "title" or child.tag not in _NOT_TEXT | _DRAWINGS:
                 pieces.append(self._text(child))
             pieces.append(child.tail or "")

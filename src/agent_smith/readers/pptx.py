@@ -32,9 +32,22 @@ def _slide(package: Package, part: str, number: int) -> str:
     for notes in package.linked(part, "notesSlide"):
         if spoken := blocks.join(_shapes(package, notes, package.xml(notes))):
             content.append(f"Notes: {spoken}")
+    content += _comments(package, part)
     if not title and not any(content):
         return ""
     return blocks.join([blocks.heading(1, title or f"Slide {number}"), *content])
+
+
+def _comments(package: Package, part: str) -> Iterator[str]:
+    """PowerPoint 365 has another form of them, with replies."""
+    for comments in package.linked(part, "comments"):
+        main = package.main_part()
+        lists = package.linked(main, "commentAuthors") + package.linked(main, "authors")
+        authors = {one.get("id"): one.get("name") for listed in lists for one in package.xml(listed)}
+        for one in package.xml(comments).iter():
+            if one.tag in ("cm", "reply"):
+                text = one.findtext("text") or " ".join(map(_text, one.findall("txBody")))
+                yield blocks.comment(authors.get(one.get("authorId")), text)
 
 
 def _role(shape: Element) -> str | None:
