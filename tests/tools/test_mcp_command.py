@@ -67,7 +67,7 @@ def test_it_lists_and_reads_the_profiles_files(connect, cli, tmp_path):
             assert (await call("list_docs", mentioning="pond")).startswith("Files: 2\n")
             assert (await call("list_docs", folder="a/")).startswith("Files: 1\nfarm: a/plan.md (changed ")
             assert await call("list_docs", changed_since="2999-01-01") == "Files: 0"
-            assert await call("read_doc", "query_table", path="a/plan.md") == "Dig the pond."
+            assert await call("read_doc", path="a/plan.md") == "Dig the pond."
             assert "offset=20000" in await call("read_doc", path="b/plan.md")
             assert (await call("read_doc", path="b/plan.md", offset=20_000)).endswith("TheEnd")
             assert "farm: a/plan.md; farm: b/plan.md" in await call("read_doc", fails=True, path="plan.md")
@@ -88,5 +88,6 @@ def test_read_only_offers_no_way_to_write(connect):
         "list_collections",
         "list_docs",
         "read_doc",
+        "query_table",
         "search_memory",
     ]

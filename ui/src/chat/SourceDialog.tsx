@@ -65,8 +65,9 @@ function AttachedPassage({ file, path, place, source }: Attached & { source: Sch
 
 export function SourceDialog({ source, onClose }: { source: Schemas["Source"]; onClose: () => void }) {
   const { kind, collection, heading, text } = source;
-  const attached = kind === "docs" && !collection && attachmentOf(source);
-  if (kind === "docs" && collection) {
+  const inFile = kind === "docs" && !source.id.startsWith("computed-"); // a query's result is no passage
+  const attached = inFile && !collection && attachmentOf(source);
+  if (inFile && collection) {
     return (
       <DocumentDialog collection={collection} source={source.source} passage={source} onClose={onClose} />
     );

@@ -12,6 +12,7 @@ import { directionOf, hasRightToLeft, MixedDirections, Prose } from "./direction
 import { Footnote, FootnoteLabels, FootnoteMark } from "./footnotes";
 import { StreamLexer, type Token } from "./lexer";
 import { Maths } from "./Maths";
+import { TableTools } from "./TableTools";
 
 /** True inside the block that is still being written. */
 const Growing = createContext(false);
@@ -142,18 +143,20 @@ function Node({ token }: { token: Token }): ReactNode {
       );
     case "table":
       return (
-        <ScrollBox label="Table" className="card" dir={directionOf(token.raw)}>
-          <table className="min-w-full">
-            <thead>
-              <Row cells={token.header} />
-            </thead>
-            <tbody>
-              {token.rows.map((cells, index) => (
-                <Row key={index} cells={cells} />
-              ))}
-            </tbody>
-          </table>
-        </ScrollBox>
+        <TableTools table={token}>
+          <ScrollBox label="Table" className="card" dir={directionOf(token.raw)}>
+            <table className="min-w-full">
+              <thead>
+                <Row cells={token.header} />
+              </thead>
+              <tbody>
+                {token.rows.map((cells, index) => (
+                  <Row key={index} cells={cells} />
+                ))}
+              </tbody>
+            </table>
+          </ScrollBox>
+        </TableTools>
       );
     case "code":
       return <Fence token={token} />;
