@@ -20,6 +20,7 @@ import re
 import statistics
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from openai import OpenAI
@@ -53,8 +54,20 @@ def reached(sources: list[dict], turn: dict) -> bool:
     return holds("\n".join(source["text"] for source in sources), turn["expect"])
 
 
-def play(client: OpenAI, model: str, dialogues: list, body: dict | None = None, pause: float = 0) -> dict:
-    waits, totals, sizes, rights, reaches, highs = [], [], [], [], [], []
+@dataclass
+class Played:
+    wait: float  # seconds to the first word
+    total: float
+    characters: int  # of evidence
+    reached: bool
+    high: bool
+    right: bool | None  # None if the turn expects nothing
+
+
+def play(
+    client: OpenAI, model: str, dialogues: list, body: dict | None = None, pause: float = 0
+) -> list[Played]:
+    played = []
     for dialogue in dialogues:
         messages = []
         for turn in dialogue:
@@ -67,31 +80,36 @@ def play(client: OpenAI, model: str, dialogues: list, body: dict | None = None, 
                 if chunk.choices and (text := chunk.choices[0].delta.content):
                     wait = wait or time.perf_counter() - start
                     answer += text
-            totals.append(time.perf_counter() - start)
-            waits.append(wait or totals[-1])
+            total = time.perf_counter() - start
             messages.append({"role": "assistant", "content": answer})
-            sizes.append(sum(len(source["text"]) for source in grounding["sources"]))
-            reaches.append(reached(grounding["sources"], turn))
-            if grounding.get("confidence") == "high":
-                highs.append(reaches[-1])
-            verdict = ""
-            if "expect" in turn:
-                rights.append(holds(re.sub(r"\[\d+\]", "", answer), turn["expect"]))
-                verdict = "right" if rights[-1] else "WRONG"
-            evidence = "reached" if reaches[-1] else "MISSED"
-            print(f"{waits[-1]:6.2f} s  {evidence:7}  {verdict:5}  {turn['ask'][:150]}", file=sys.stderr)
+            one = Played(
+                wait or total,
+                total,
+                sum(len(source["text"]) for source in grounding["sources"]),
+                reached(grounding["sources"], turn),
+                grounding.get("confidence") == "high",
+                holds(re.sub(r"\[\d+\]", "", answer), turn["expect"]) if "expect" in turn else None,
+            )
+            played.append(one)
+            verdict = {True: "right", False: "WRONG", None: ""}[one.right]
+            evidence = "reached" if one.reached else "MISSED"
+            print(f"{one.wait:6.2f} s  {evidence:7}  {verdict:5}  {turn['ask'][:150]}", file=sys.stderr)
             time.sleep(pause)
+    return played
+
+
+def summary(played: list[Played]) -> dict:
     return {
-        "turns": len(waits),
-        "reached": sum(reaches),
-        "graded": len(rights),
-        "right": sum(rights),
-        "high": len(highs),
-        "high_reached": sum(highs),
-        "median_evidence_characters": round(statistics.median(sizes)),
-        "median_wait_s": round(statistics.median(waits), 2),
-        "worst_wait_s": round(max(waits), 2),
-        "median_total_s": round(statistics.median(totals), 2),
+        "turns": len(played),
+        "reached": sum(one.reached for one in played),
+        "graded": sum(one.right is not None for one in played),
+        "right": sum(bool(one.right) for one in played),
+        "high": sum(one.high for one in played),
+        "high_reached": sum(one.high and one.reached for one in played),
+        "median_evidence_characters": round(statistics.median(one.characters for one in played)),
+        "median_wait_s": round(statistics.median(one.wait for one in played), 2),
+        "worst_wait_s": round(max(one.wait for one in played), 2),
+        "median_total_s": round(statistics.median(one.total for one in played), 2),
     }
 
 
@@ -108,9 +126,8 @@ def main():
     parser.add_argument("--limit", type=int, help="play only the first N dialogues")
     args = parser.parse_args()
     client = OpenAI(base_url=args.base_url, api_key=args.key, max_retries=0, timeout=900)
-    print(
-        json.dumps(play(client, args.model, json.load(args.dialogues)[: args.limit], args.body, args.pause))
-    )
+    played = play(client, args.model, json.load(args.dialogues)[: args.limit], args.body, args.pause)
+    print(json.dumps(summary(played)))
 
 
 if __name__ == "__main__":

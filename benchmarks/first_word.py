@@ -149,7 +149,7 @@ def main():
         print(f"The last ten turns wait {growth:.2f}× as long as turns 2 to 11")
     if args.open_webui:
         with open_webui(args.open_webui, args.work / "open-webui", args.ollama) as server:
-            files = knowledge(server, args.docs)
+            files = knowledge(server, "docs", args.docs)
             peer = play(
                 "Open WebUI",
                 dialogues,

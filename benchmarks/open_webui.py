@@ -1,5 +1,6 @@
 """Open WebUI as the peer in a comparison: its defaults, but offline and with no sign-in."""
 
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -36,18 +37,18 @@ def open_webui(environment, data_dir, ollama_url):
         yield server
 
 
-def knowledge(server, folder):
+def knowledge(server, name, folder):
     """Indexes a folder, unless an earlier run has, and returns what a chat request adds to use it."""
     post = server.http.post
     known = server.http.get("/api/v1/knowledge/").json()["items"]
-    base = next((one for one in known if one["name"] == folder.name), None)
+    base = next((one for one in known if one["name"] == name), None)
     if base is None:
-        base = post("/api/v1/knowledge/create", json={"name": folder.name, "description": ""}).json()
-        for path in sorted(folder.glob("*.md")):
+        base = post("/api/v1/knowledge/create", json={"name": name, "description": ""}).json()
+        for path in sorted(path for path in folder.rglob("*") if path.is_file()):
             file = post(
                 "/api/v1/files/?process_in_background=false", files={"file": (path.name, path.read_bytes())}
             )
-            post(
-                f"/api/v1/knowledge/{base['id']}/file/add", json={"file_id": file.json()["id"]}
-            ).raise_for_status()
+            added = post(f"/api/v1/knowledge/{base['id']}/file/add", json={"file_id": file.json()["id"]})
+            if added.is_error:
+                print(f"Open WebUI refused {path.name}: {added.text}", file=sys.stderr)
     return {"files": [{"type": "collection", "id": base["id"]}]}

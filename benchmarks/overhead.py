@@ -75,7 +75,7 @@ def ours(args, ollama_url, questions):
 def theirs(args, ollama_url, questions):
     data = args.work / "open-webui"
     with open_webui(args.open_webui, data, ollama_url) as server:
-        files = knowledge(server, args.docs)
+        files = knowledge(server, "docs", args.docs)
     with open_webui(args.open_webui, data, ollama_url) as server:
         path = "/api/chat/completions"
         return {
