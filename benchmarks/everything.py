@@ -24,10 +24,13 @@ def run(name, *arguments, needs=()):
         subprocess.run(script(name, *arguments), env=ENVIRONMENT, check=True)
 
 
-def with_a_real_model(manual, peer):
+def with_real_models(manual, held_out, peer):
     port = free_port()
-    arguments = [sys.executable, ROOT / "scripts/real_ollama.py", "--port", port]
-    with running(arguments, port, "/v1/models/granite-4.0-350m:latest", stderr=None) as ollama:
+    arguments = [sys.executable, ROOT / "scripts/real_ollama.py", "--larger", "--port", port]
+    with running(arguments, port, "/v1/models/smollm3-3b:latest", stderr=None) as ollama:
+        if held_out:
+            models = ["--model", "ollama/granite-4.0-350m", "--model", "ollama/smollm3-3b"]
+            run("exam", *held_out, *models, "--ollama", ollama.url, "--limit", 2, "--max-tokens", 100, *peer)
         run("engine", "--ollama", ollama.url)
         unseen = ROOT / "benchmarks/dialogues/unseen.json"
         run("first_word", ollama.url, manual, unseen, "--modes", "api", "page", "long", "--pause", 2, *peer)
@@ -44,11 +47,9 @@ def main():
     manual, locomo = data / "laravel-docs", data / "memory/locomo"
     peer = ["--open-webui", args.open_webui.resolve()] if args.open_webui else []
 
-    print("== a real model", flush=True)
+    print("== real models", flush=True)
     if present(manual):
-        with_a_real_model(manual, peer)
-    if held_out := sorted(data.glob("held-out/*")):
-        run("exam", *held_out, "--model", "builtin/granite-4.0-350m", "--limit", 2, "--max-tokens", 120)
+        with_real_models(manual, sorted(data.glob("held-out/*")), peer)
     run("overhead", manual, *peer, needs=[manual])
     run("fronts", manual, needs=[manual])
     run("ingest", manual, "--small-files", 20_000, needs=[manual])

@@ -50,7 +50,7 @@ def api_conversation(server, model, path="/v1/chat/completions", **extra):
     return ask
 
 
-def page_conversation(server, model):
+def page_conversation(server, model, passage_waits):
     post, place = server.http.post, {"parent_id": None}
     conversation = post("/api/conversations", json={"settings": {"model": model}}).json()["id"]
     url = f"/api/conversations/{conversation}/messages"
@@ -61,9 +61,15 @@ def page_conversation(server, model):
         post("/api/prepare", json={"conversation_id": conversation, **draft})
         time.sleep(TYPING_PAUSE - PAGE_DEBOUNCE)
         start = time.perf_counter()
+
+        def text_of(event):
+            if event["type"] == "started":
+                passage_waits.append(time.perf_counter() - start)
+            return event["type"] == "text" and event["text"]
+
         place["parent_id"] = post(url, json=draft).json()["answer"]["id"]
         with server.http.stream("GET", f"{url}/{place['parent_id']}/events") as response:
-            return listen(response, lambda event: event["type"] == "text" and event["text"], start)
+            return listen(response, text_of, start)
 
     return ask
 
@@ -133,17 +139,21 @@ def main():
         {"providers": {"ollama": {"base_url": args.ollama, "web_search": False}}},
     )
     seconds_to_run(command(data, config, "--ingest", "--collection", "docs", "--source", args.docs))
-    waits = {}
+    waits, passage_waits = {}, []
     for mode in args.modes:
         with (
             slow_search_engine() as engine,
             serving(data, {**config, "web": {"backend": "searxng", "url": engine}}) as server,
         ):
             wait_until_indexed(server)
-            extra = {"web_search": True} if mode == "web" else {}
+            extra = {"web": {"web_search": True}, "page": {"passage_waits": passage_waits}}.get(mode, {})
             begin = page_conversation if mode == "page" else api_conversation
             played = [list(islice(cycle(chain(*dialogues)), 32))] if mode == "long" else dialogues
             waits[mode] = play(mode, played, lambda: begin(server, args.model, **extra), args.pause)  # noqa: B023
+    if passage_waits:
+        print(
+            f"The page has the best passage after {statistics.median(passage_waits):.2f} s, at worst {max(passage_waits):.2f} s"
+        )
     if long := waits.get("long"):
         growth = statistics.median(long[-10:]) / statistics.median(long[1:11])
         print(f"The last ten turns wait {growth:.2f}× as long as turns 2 to 11")

@@ -44,6 +44,18 @@ def test_evidence_stays_small_when_many_passages_are_alike(client, write):
     assert 1000 < len(text(client, "How is the kiln fired?")) <= 6100
 
 
+def test_a_long_question_gets_the_section_that_it_names(client, write):
+    talk = "".join(
+        f"## Remarks on {topic}\n\nAt the close of the season the orchard valued its stock of {topic} with care, "
+        "and the growers judged the value of the stock to be sound.\n\n"
+        for topic in "apples pears plums quinces cherries medlars damsons figs walnuts cider juice jam".split()  # noqa: SIM905
+    )
+    ledger = "## Closing ledger (in euros)\n\n| Item | Sum |\n| --- | --- |\n| Goods on hand | 41,250 |\n"
+    client.add(write({"orchard.md": f"# Orchard\n\n{talk}{ledger}"}))
+    asked = "How much did the growers judge the orchard's stock to be valued at, going by the closing ledger?"
+    assert "41,250" in text(client, asked)
+
+
 def test_a_report_is_found_by_its_company_and_year(client, write):
     reports = {
         f"{company}_{year}_annual.md": f"# Annual report\n\n## Results\n\nRevenue was {year % 100}{n} "

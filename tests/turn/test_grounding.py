@@ -146,6 +146,33 @@ def test_a_small_model_gets_the_earlier_question_in_place_of_the_history(serve, 
     assert len(ollama.chats[-1]["messages"]) == 4
 
 
+def test_a_small_model_gets_only_the_best_three_passages(serve, ollama, handbook):
+    ollama.install("small:latest", parameters=350e6)
+    ollama.install("large:latest", parameters=8e9)
+    for glaze in ("celadon", "tenmoku", "shino", "ash", "salt", "copper", "iron", "tin"):
+        (handbook / f"{glaze}.md").write_text(f"The kiln is fired slowly, overnight, for a glaze of {glaze}.")
+    server = serve()
+
+    def sent(model):
+        return server.ask("How is the kiln fired?", model=f"ollama/{model}:latest")["grounding"]["sources"]
+
+    assert sent("small") == sent("large")[:3]
+    assert len(sent("large")) > 3
+
+
+def test_a_fact_is_looked_up_with_little_left_to_chance(serve, ollama):
+    server = serve()
+
+    def sampling(text, **more):
+        server.ask(text, **more)
+        options = ollama.chats[-1]["options"]
+        return options.get("temperature"), options.get("repeat_penalty")
+
+    assert sampling(RESTORE) == (0.1, 1)
+    assert sampling(RESTORE, temperature=0.9) == (0.9, 1)
+    assert sampling("Write me a poem about the rain") == (None, None)
+
+
 def test_the_model_knows_the_date(smith):
     today = date.today()
     assert f"{today.day} {today:%B %Y}" in smith.prompt("What day is it?").messages[0]["content"]

@@ -24,6 +24,8 @@ from agent_smith.providers.catalogue import Catalogue
 from agent_smith.providers.quote import QUOTE
 from agent_smith.tools.toolbox import Offer, Toolbox, ToolContext
 
+_FOR_FACTS = 0.1  # a temperature
+
 
 @dataclass(frozen=True, slots=True)
 class Plan:
@@ -84,6 +86,8 @@ class Planner:
                 record.left_out.append(
                     LeftOut("Conversation", "a small model would copy its earlier answers")
                 )
+            if _looks_up_a_fact(inquiry, record.grounding) and not model.remote:
+                layout = _with_low_temperature(layout, provider)
         return Plan(provider, replace(layout, grounding=record.grounding), offer, notices, reply, addenda)
 
     def _scope(
@@ -178,14 +182,24 @@ class Planner:
         )
 
 
+def _looks_up_a_fact(inquiry: Inquiry, grounding: Grounding) -> bool:
+    return inquiry.question.factual and grounding.confidence in ("medium", "high")
+
+
 def _does_better_without_history(inquiry: Inquiry, grounding: Grounding) -> bool:
     """A small model is right more often from the evidence alone, when that is where the answer is."""
-    return (
-        inquiry.model.small
-        and inquiry.question.factual
-        and not (inquiry.file_in_view or inquiry.question.cited)
-        and grounding.confidence in ("medium", "high")
-    )
+    in_history = inquiry.file_in_view or inquiry.question.cited
+    return inquiry.model.small and _looks_up_a_fact(inquiry, grounding) and not in_history
+
+
+def _with_low_temperature(layout: PromptLayout, provider: Provider) -> PromptLayout:
+    """Local servers sample for chat, Ollama at 0.8. A model that thinks needs that, or it goes in circles."""
+    options = layout.options
+    thinks = provider.config and provider.config.think if options.think is None else options.think
+    if thinks or options.sampling.temperature is not None:
+        return layout
+    sampling = replace(options.sampling, temperature=_FOR_FACTS)
+    return replace(layout, options=replace(options, sampling=sampling))
 
 
 def _refuse_what_the_model_cannot_take(request: TurnRequest, model: Model) -> None:

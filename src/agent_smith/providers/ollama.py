@@ -183,6 +183,8 @@ class Ollama(HttpProvider):
             "truncate": False,
         }
         body["options"] |= options.sampling.given()
+        if prompt.sources:  # the default, 1.1, counts against copying a name or a command
+            body["options"]["repeat_penalty"] = 1
         # An answer that outgrew the window would silently push the start of the prompt out of it.
         room = max(model.window - prompt.estimated_tokens, model.window // 8)
         cloud = _CLOUD_NAME.search(model.name) or host_of(self.config.base_url) == "ollama.com"

@@ -28,6 +28,13 @@ def to_search_for(inquiry: Inquiry, library: Library) -> tuple[Question, list[st
 
 def from_results(results: Results, inquiry: Inquiry, again: Sequence[Source] = ()) -> Evidence:
     """`again` are sources of the last answer that the question asks about."""
+    if (
+        results.brief
+        and inquiry.model.small
+        and inquiry.question.factual
+        and not inquiry.request.more_evidence
+    ):
+        results = results.brief
     question, hits = inquiry.question, results.hits
     if again:
         if question.cited:

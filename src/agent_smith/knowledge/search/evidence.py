@@ -1,6 +1,7 @@
 """Chooses the least evidence that holds the answer."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -11,6 +12,7 @@ from agent_smith.knowledge.search import leads, surroundings
 from agent_smith.knowledge.search.candidates import Located
 from agent_smith.knowledge.search.passages import Hit, Passages
 from agent_smith.knowledge.search.ranking import Ranking
+from agent_smith.knowledge.search.sections import named_sections
 from agent_smith.knowledge.search.weights import chances
 from agent_smith.messages import Source
 
@@ -20,6 +22,7 @@ _ENOUGH = 0.98  # the chance that the answer is among the chosen
 # The usual size is passed for a passage with the first chance, or while the chosen have less than the second.
 _WORTH_MORE, _TOO_LITTLE = 0.08, 0.5
 _TOO_LITTLE_BY_MEANING = 0.9  # where no ranker and few keywords can check the vectors
+_BRIEF = 3  # passages; with more, a small model is no more often right
 _LEADS = 4
 _MISSING = 1 / 4  # of the question's words, by their rarity: a passage that adds so much is sent too
 _LOOKED_AT = 32  # candidates, for those words
@@ -30,6 +33,7 @@ class Selection:
         self.sources: dict[int, Source] = {}  # by passage id, in the order to send
         self.places: list[int] = []  # in the ranking, of those that it holds
         self.whole = True  # nothing that the question needs was left out for want of room
+        self._needed: set[int] = set()
         self._sent: dict[int, Hit] = {}  # the same, as they are stored
         self._ranking, self._passages, self._k = ranking, passages, k
         self._hits = dict(zip(ranking.found.ids[ranking.order].tolist(), ranking.hits, strict=True))
@@ -42,10 +46,20 @@ class Selection:
         self._need([lead for turn in zip_longest(*trails) for lead in turn if lead][:_LEADS])
         self._need(parts)
         self._need(self._with_missing_words())
+        if chances(self._ranking.scores)[0] < _ENOUGH:
+            self._need(named_sections(self._ranking.found, self._ranking.order[0], self._passages))
+        self._needed = {*self.sources, *list(self._hits)[:_BRIEF]}
         self._add_likely()
         ranked = {key: self.sources[key] for key in self._hits if key in self.sources}
         self.sources = ranked | self.sources
         return self
+
+    def brief(self) -> "Selection":
+        """Without the passages that were added only in case the best few are wrong."""
+        less, keys = copy(self), list(self._hits)
+        less.sources = {key: source for key, source in self.sources.items() if key in self._needed}
+        less.places = [at for at in self.places if keys[at] in self._needed]
+        return less
 
     def _best_of_documents(self) -> list[Located]:
         """The best passage of all, and the best of each document that the question names."""

@@ -14,6 +14,7 @@ class Results:
     confidence: Confidence  # that the evidence holds all of the answer
     own: bool = False  # the best hit is from the user's files, not a shipped corpus
     related: int = 0  # how many are worth giving a fast, large model; never fewer than `relevant`
+    brief: "Results | None" = None  # the same search with less evidence, for a small model
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "related", max(self.related, self.relevant))

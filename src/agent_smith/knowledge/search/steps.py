@@ -81,8 +81,10 @@ class Search:
         evidence = self.evidence(views, ranking)
         hits, count = _hits(ranking, evidence.sources, self.passages, self.k), len(evidence.sources)
         likely = count + sum(hit.score >= _UNLIKELY for hit in hits[count:_GENEROUS])
-        band: Confidence = "high" if evidence.whole and is_answered(ranking, evidence.places) else "medium"
-        return Results(hits, count, band, own, likely)
+        brief = evidence.brief()
+        kept = [hit for key, hit in zip(evidence.sources, hits, strict=False) if key in brief.sources]
+        fewer = Results(list(dict.fromkeys(kept + hits)), len(kept), _band(ranking, brief), own, likely)
+        return Results(hits, count, _band(ranking, evidence), own, likely, fewer)
 
     def evidence(self, views: Sequence[View], ranking: Ranking) -> Selection:
         own = [view for view in views if not view.shipped]
@@ -92,6 +94,10 @@ class Search:
             if found and is_related(found) and (best := rank(found, self.passages, None)):
                 parts.append(found.place(best.order[0]))
         return Selection(ranking, self.passages, self.k).choose(parts, own)
+
+
+def _band(ranking: Ranking, evidence: Selection) -> Confidence:
+    return "high" if evidence.whole and is_answered(ranking, evidence.places) else "medium"
 
 
 def _best_is_dated(found: Candidates) -> bool:
