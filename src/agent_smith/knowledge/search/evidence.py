@@ -46,7 +46,7 @@ class Selection:
         self._need([lead for turn in zip_longest(*trails) for lead in turn if lead][:_LEADS])
         self._need(parts)
         self._need(self._with_missing_words())
-        if chances(self._ranking.scores)[0] < _ENOUGH:
+        if chances(self._ranking.scores)[0] < _TOO_LITTLE:
             self._need(named_sections(self._ranking.found, self._ranking.order[0], self._passages))
         self._needed = {*self.sources, *list(self._hits)[:_BRIEF]}
         self._add_likely()
