@@ -151,9 +151,8 @@ def main():
             played = [list(islice(cycle(chain(*dialogues)), 32))] if mode == "long" else dialogues
             waits[mode] = play(mode, played, lambda: begin(server, args.model, **extra), args.pause)  # noqa: B023
     if passage_waits:
-        print(
-            f"The page has the best passage after {statistics.median(passage_waits):.2f} s, at worst {max(passage_waits):.2f} s"
-        )
+        usual, worst = statistics.median(passage_waits), max(passage_waits)
+        print(f"The page has the best passage after {usual:.2f} s, at worst {worst:.2f} s")
     if long := waits.get("long"):
         growth = statistics.median(long[-10:]) / statistics.median(long[1:11])
         print(f"The last ten turns wait {growth:.2f}× as long as turns 2 to 11")

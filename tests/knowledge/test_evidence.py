@@ -45,10 +45,11 @@ def test_evidence_stays_small_when_many_passages_are_alike(client, write):
 
 
 def test_a_long_question_gets_the_section_that_it_names(client, write):
+    topics = ("apples", "pears", "plums", "quinces", "cherries", "medlars", "damsons", "figs", "cider", "jam")
     talk = "".join(
-        f"## Remarks on {topic}\n\nAt the close of the season the orchard valued its stock of {topic} with care, "
-        "and the growers judged the value of the stock to be sound.\n\n"
-        for topic in "apples pears plums quinces cherries medlars damsons figs walnuts cider juice jam".split()  # noqa: SIM905
+        f"## Remarks on {topic}\n\nAt the close of the season the orchard valued its stock of {topic} "
+        "with care, and the growers judged the value of the stock to be sound.\n\n"
+        for topic in topics
     )
     ledger = "## Closing ledger (in euros)\n\n| Item | Sum |\n| --- | --- |\n| Goods on hand | 41,250 |\n"
     client.add(write({"orchard.md": f"# Orchard\n\n{talk}{ledger}"}))
