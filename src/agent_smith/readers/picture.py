@@ -17,8 +17,7 @@ def read(file: File) -> Document:
             upright = ImageOps.exif_transpose(frame).convert("RGBA")
             upright.thumbnail((ocr.LONG_SIDE_PIXELS, ocr.LONG_SIDE_PIXELS))
             on_white = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB")
-            pages.append(ocr.recognise_picture(on_white))
-            file.made_progress()
+            pages.append(ocr.recognise_picture(on_white, file.made_progress))
     if not any(pages):
         raise UnreadableError("OCR found no text in the picture.", code="no_text_layer")
     texts = to_markdown(pages)

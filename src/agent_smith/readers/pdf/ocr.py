@@ -1,5 +1,6 @@
 """Reads a page from its picture, with the optional `ocr` extra. The models come inside that package."""
 
+from collections.abc import Callable
 from functools import cache
 from statistics import median
 from typing import Any
@@ -17,17 +18,18 @@ def _engine() -> Any:
     return RapidOCR()
 
 
-def recognise(page: Any) -> list[Run]:
+def recognise(page: Any, made_progress: Callable[[], None]) -> list[Run]:
     scale = LONG_SIDE_PIXELS / max(page.get_size())
-    return recognise_picture(page.render(scale=scale).to_pil(), scale)
+    return recognise_picture(page.render(scale=scale).to_pil(), made_progress, scale)
 
 
-def recognise_picture(picture: Any, scale: float = 1.0) -> list[Run]:
+def recognise_picture(picture: Any, made_progress: Callable[[], None], scale: float = 1.0) -> list[Run]:
     """A page that reads badly may have gone through the scanner upside down or sideways."""
     readings = []
     for rotation in (0, 180, 90, 270):
         # The library's own turning of single lines garbles some that were upright.
         result = _engine()(picture.rotate(-rotation, expand=True), use_cls=False)
+        made_progress()
         if result.txts:
             readings.append(result)
             if _sure_characters(result) > 0.7 * sum(map(len, result.txts)):

@@ -67,7 +67,7 @@ def _read_page(file: File, pdf: Any, number: int) -> tuple[list[Run], bool]:
         complete = not garbled and (
             _length(runs) > _STAMP_CHARACTERS or not _is_picture(page, has_text=bool(runs))
         )
-        if not complete and has_ocr() and (recognised := ocr.recognise(page)):
+        if not complete and has_ocr() and (recognised := ocr.recognise(page, file.made_progress)):
             # The picture includes what was typed over it.
             return max(runs, recognised, key=_length), True
         forms.add_entries(runs, page)
