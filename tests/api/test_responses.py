@@ -157,6 +157,11 @@ def test_a_chat_completion_takes_a_file_too(server, ollama):
     assert "Le code du café est 4711." in ollama.last_question
 
 
+def test_too_many_files_are_refused(server):
+    file = {"type": "file", "file": {"filename": "a.txt", "file_data": "aGk="}}
+    assert server.chat(user(*[file] * 101)).status_code == 413
+
+
 def test_a_conversation_branches_and_outlives_the_server_but_its_instructions_do_not(serve, ollama):
     ollama.script("One.", "Two.", "Other.")
     server = serve()

@@ -81,6 +81,14 @@ def test_a_model_that_always_thinks_has_its_thoughts_kept_apart_in_a_stream(serv
     assert "".join(delta.get("reasoning_content", "") for delta in deltas) == "Two and two."
 
 
+def test_one_that_nothing_marks_as_such_is_known_after_its_first_answer(serve, ollama):
+    ollama.install("deep:latest", "thinking")
+    ollama.default = Reply("Four.", reasoning="Two and two.", always_thinks=True)
+    server = serve()
+    assert [message_of(server.ask("2+2", model="deep"))["content"] for _ in range(2)] == ["Four."] * 2
+    assert [chat["think"] for chat in ollama.chats] == [False, True]
+
+
 @pytest.mark.parametrize(
     ("shown", "think"),
     [
@@ -189,6 +197,14 @@ def test_any_provider_that_refuses_our_tools_still_answers(request, config_file,
         answers = [smith.ask("hello", model="up/test") for _ in range(2)]
     assert [(answer.text, answer.receipt.tools) for answer in answers] == [("Hello.", ())] * 2
     assert ["tools" in chat for chat in upstream.chats] == [True, False, False]
+
+
+def test_a_call_that_ollama_cannot_parse_costs_only_that_turn_its_tools(serve, ollama, handbook):
+    ollama.install("small:latest", "tools")
+    ollama.script(Reply(status=500, error="error parsing tool call: raw='{', err=unexpected end"))
+    server = serve({"tools": {"workspace": str(handbook)}})
+    assert [len(server.ask("hello")["notices"]) for _ in range(2)] == [1, 0]
+    assert ["tools" in chat for chat in ollama.chats] == [True, False, True]
 
 
 @pytest.mark.parametrize("vendor", ["gemini", "openrouter", "deepseek", "groq"])

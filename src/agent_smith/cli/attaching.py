@@ -4,13 +4,17 @@ import os
 import shlex
 import sys
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 from agent_smith.conversations.transfer.images import MAX_IMAGE_BYTES, image_from_bytes
 from agent_smith.errors import InvalidRequestError, TooLargeError
 from agent_smith.messages import Attachment, Image
 from agent_smith.readers import Reader, UnreadableError
 from agent_smith.readers.attached import read_attached
+
+_MAX_PIPE_BYTES = 32 << 20
 
 
 def typed_path(text: str) -> Path:
@@ -36,10 +40,16 @@ def read_file(reader: Reader, path: Path) -> tuple[Attachment | Image, list[str]
                 raise TooLargeError(
                     f"Cannot attach {path}. An image is limited to {MAX_IMAGE_BYTES >> 20} MB."
                 )
-            # What `<(command)` gives is a pipe, which can be read only once.
-            attachment, warnings = read_attached(reader, path if path.is_file() else file, name)
+            attachment, warnings = read_attached(reader, path if path.is_file() else _drained(file), name)
     except OSError as error:
         raise InvalidRequestError(f"Cannot attach {path}: {error.strerror}.") from None
     except UnreadableError as error:
         raise InvalidRequestError(f"Cannot attach {path}. {error}", code=error.code) from None
     return attachment, [f"{name}: {warning}" for warning in warnings]
+
+
+def _drained(pipe: BinaryIO) -> BytesIO:
+    """What `<(command)` gives can be read only once, and may have no end."""
+    if len(data := pipe.read(_MAX_PIPE_BYTES + 1)) > _MAX_PIPE_BYTES:
+        raise UnreadableError(f"A pipe is read up to {_MAX_PIPE_BYTES >> 20} MB.", code="too_large")
+    return BytesIO(data)

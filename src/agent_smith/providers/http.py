@@ -44,6 +44,7 @@ class HttpProvider(Provider):
         optional = bool(prompt.tools and prompt.tools_optional and prompt.messages[-1].role == "user")
         offer = (prompt.model.name, *(tool.name for tool in prompt.tools))
         without_tools = optional and offer in self._refused_tools
+        refused = False  # and not a failure that may pass
         for attempt in count():
             began, tags = False, ThinkTags()
             try:
@@ -54,8 +55,9 @@ class HttpProvider(Provider):
                         _check_shape(event)
                         if not (began or isinstance(event, Notice)):
                             began = True
-                            if without_tools:  # only an answer shows that they were the cause
+                            if refused:  # only an answer shows that they were the cause
                                 self._refused_tools.add(offer)
+                            if without_tools:
                                 yield Notice.no_tools(prompt.model.id)
                         if tags.watching and isinstance(event, Text | Done):
                             for part in tags.feed(event.text) if isinstance(event, Text) else tags.flush():
@@ -67,11 +69,12 @@ class HttpProvider(Provider):
             except InvalidRequestError as error:
                 if began or without_tools or not (optional and _blames_tools(error)):
                     raise
-                without_tools = True
+                without_tools = refused = True
             except TransientError as failure:
                 if began:
                     raise failure.error from None
                 await wait_to_retry(failure, attempt)
+                without_tools |= optional and failure.status == 500 and _blames_tools(failure.error)
             except _WRONG_SHAPE as error:
                 raise self.endpoint.garbled() from error
 

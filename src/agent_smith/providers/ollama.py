@@ -12,7 +12,16 @@ import orjson
 from agent_smith.config import ProviderConfig
 from agent_smith.config.addresses import host_of, is_loopback
 from agent_smith.errors import InvalidRequestError, NotFoundError, ProviderError, SmithError
-from agent_smith.messages import Image, Message, Reasoning, Text, ToolCall, ToolResult, new_call_id
+from agent_smith.messages import (
+    Image,
+    Message,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+    new_call_id,
+    split_thinking,
+)
 from agent_smith.providers.base import (
     DEFAULT_WINDOW,
     Done,
@@ -37,6 +46,7 @@ class Ollama(HttpProvider):
         self.may_read_ahead = is_loopback(host_of(config.base_url)) and config.keep_alive_seconds != 0
         self._shown: dict[tuple[str, str], OllamaTraits] = {}  # by name and digest
         self._traits: dict[str, OllamaTraits] = {}  # by name, as last seen
+        self._seen_thinking: set[str] = set()  # models that thought though they were told not to
         self._loading: tuple[str, asyncio.Task[None]] | None = None  # a model that nobody has asked yet
         # A model keeps the window of its first use: any other size would make Ollama reload it.
         self._in_use: dict[str, Model] = {}
@@ -85,7 +95,7 @@ class Ollama(HttpProvider):
         if not tag:  # an unlisted cloud model: asking about it would itself go to ollama.com
             return Model(f"{self.name}/{name}", self.name, name, True, self.config.context_length or 32_768)
         if key not in self._shown:
-            self._shown[key] = OllamaTraits.of(await self.endpoint.json("/api/show", {"model": name}))
+            self._shown[key] = OllamaTraits.of(name, await self.endpoint.json("/api/show", {"model": name}))
         traits = self._traits[name] = self._shown[key]
         capabilities, trained = traits.capabilities, traits.trained_window
         if "completion" not in capabilities:
@@ -147,13 +157,14 @@ class Ollama(HttpProvider):
         return self._traits.get(model.name) or OllamaTraits()
 
     async def _attempt(self, prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:
-        done, calls = None, 0
+        done, calls, said = None, 0, []
         async with aclosing(self.endpoint.frames("/api/chat", self._body(prompt), sse=False)) as batches:
             async for frames in batches:
                 messages = [frame["message"] for frame in frames if "message" in frame]
                 if thinking := "".join([message.get("thinking", "") for message in messages]):
                     yield Reasoning(thinking)
                 if text := "".join([message.get("content", "") for message in messages]):
+                    said.append(text)
                     yield Text(text)
                 for call in [call for message in messages for call in message.get("tool_calls") or ()]:
                     calls += 1
@@ -163,6 +174,8 @@ class Ollama(HttpProvider):
                 done = done or next((frame for frame in frames if frame.get("done")), None)
         if done is None:
             raise self.endpoint.broke_off()
+        if not self._traits_of(prompt.model).has_thinking_switch and split_thinking("".join(said))[0]:
+            self._seen_thinking.add(prompt.model.name)
         reason: FinishReason = "tool_calls" if calls else "stop"
         yield Done(
             "length" if done.get("done_reason") == "length" else reason,
@@ -179,7 +192,7 @@ class Ollama(HttpProvider):
             **self._running_as(model),
             "messages": [*system, *(wire for message in prompt.messages for wire in _wire(message))],
             "stream": self.config.stream,
-            "think": model.thinking and (think or traits.least_thinking),
+            "think": model.thinking and (think or traits.least_thinking or model.name in self._seen_thinking),
             "truncate": False,
         }
         body["options"] |= options.sampling.given()

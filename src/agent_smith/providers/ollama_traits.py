@@ -19,10 +19,11 @@ class OllamaTraits:
     parameters: int = 0
     max_output: int | None = None  # its Modelfile's
     least_thinking: Thinking = False
+    has_thinking_switch: bool = False  # in its template; a model may obey without one
     cache_rewinds: bool = True
 
     @classmethod
-    def of(cls, shown: dict[str, Any]) -> "OllamaTraits":
+    def of(cls, name: str, shown: dict[str, Any]) -> "OllamaTraits":
         info = shown.get("model_info") or {}
         architecture = info.get("general.architecture")
         limit = re.search(r"^num_predict\s+(\d+)$", shown.get("parameters") or "", re.MULTILINE)
@@ -32,16 +33,19 @@ class OllamaTraits:
             parameters=info.get("general.parameter_count") or 0,
             max_output=int(limit[1]) if limit else None,
             # gpt-oss takes only levels.
-            least_thinking="low" if architecture in ("gptoss", "gpt-oss") else _always_thinks(shown, info),
+            least_thinking="low" if architecture in ("gptoss", "gpt-oss") else _always_thinks(name, shown),
+            has_thinking_switch=bool(_THINKING_SWITCH.search(shown.get("template") or "")),
             cache_rewinds=not any(value and _FORGETFUL_LAYERS.search(key) for key, value in info.items()),
         )
 
 
-def _always_thinks(shown: dict[str, Any], info: dict[str, Any]) -> bool:
+def _always_thinks(name: str, shown: dict[str, Any]) -> bool:
     """Told not to think, such a model does all the same, and Ollama passes its thoughts off as the answer."""
     template = shown.get("template") or ""
-    if "<think>" in template:
-        return not _THINKING_SWITCH.search(template)
     parser = re.search(r"^PARSER\s+(\S+)", shown.get("modelfile") or "", re.MULTILINE)
-    tuned_to = str(info.get("general.finetune") or "").lower()
-    return "thinking" in tuned_to or bool(parser and parser[1] in ("qwen3-vl-thinking", "olmo3-think"))
+    labels = f"{name} {(shown.get('model_info') or {}).get('general.finetune')}"
+    return bool(
+        re.search(r"(?<!no-)(?<!non-)\bthinking\b", labels, re.IGNORECASE)
+        or (parser and parser[1] in ("qwen3-vl-thinking", "olmo3-think"))
+        or ("<think>" in template and not _THINKING_SWITCH.search(template))
+    )

@@ -9,7 +9,7 @@ from io import BytesIO
 
 from pydantic import BaseModel
 
-from agent_smith.errors import InvalidRequestError
+from agent_smith.errors import InvalidRequestError, TooLargeError
 from agent_smith.messages import Attachment, Image, Message, Part, Role, Text, ToolCall, ToolResult
 from agent_smith.providers.base import Notice
 from agent_smith.readers import Reader, UnreadableError
@@ -17,6 +17,7 @@ from agent_smith.readers.attached import read_attached
 from agent_smith.server.openai.request import unsupported
 
 _DATA_URL = re.compile(r"data:([\w.+/-]*)(?:;[\w.+=-]+)*?;base64,")
+_MAX_FILES, _MAX_FILE_CHARACTERS = 100, 32_000_000  # of one request
 
 
 class ImageUrl(BaseModel):
@@ -48,6 +49,7 @@ class SentMessages:
         self.messages: list[Message] = []
         self._reader = reader
         self._notices = notices
+        self._files = self._file_characters = 0
         self._calls = {p.id: p for message in earlier for p in message.parts if isinstance(p, ToolCall)}
 
     async def add(self, role: Role, content: Content, param: str, *, last: bool) -> None:
@@ -100,6 +102,14 @@ class SentMessages:
             raise InvalidRequestError(
                 f"`{param}`: {name} cannot be read. {error}", code=error.code, param=param
             ) from None
+        self._files += 1
+        self._file_characters += len(attachment.text)
+        if self._files > _MAX_FILES or self._file_characters > _MAX_FILE_CHARACTERS:
+            raise TooLargeError(
+                f"A request holds up to {_MAX_FILES} files, with {_MAX_FILE_CHARACTERS:,} characters in all. "
+                "Add them to a collection.",
+                param=param,
+            )
         self._notices += [Notice("partial_file", f"{attachment.name}: {warning}") for warning in warnings]
         return attachment
 
