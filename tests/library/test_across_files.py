@@ -2,9 +2,10 @@
 
 import pytest
 
-from agent_smith import Message
+from agent_smith import AgentSmith, Message
 from agent_smith.messages import Attachment, Text
 from tests.library.conftest import TINY
+from tests.support.files import write_files
 
 PORTS = ["Bergen", "Cádiz", "Cork", "Gdańsk", "Hull"]
 SHIPS = {
@@ -52,6 +53,34 @@ def test_attachments_and_a_missing_value(smith):
     text = smith.ask([Message("user", (*files, Text(QUESTION)))], model=TINY).text
     assert "| Tern 5 | Oban |" in text
     assert "| Skua | (not found) |" in text
+
+
+def test_a_place_narrows_the_list_and_a_detail_names_no_type_of_file(smith, add):
+    add("ships", SHIPS)
+    text = smith.ask("List all the vessels in Cork and their crew", model=TINY).text
+    assert text.startswith("10 of 51 files are about “vessels” and mention “cork”")
+    assert "| Petrel 47 | 147 |" in text
+    assert smith.ask("List all the vessels and their emails", model=TINY).text.startswith("50 of 51 files")
+
+
+def test_a_detail_of_every_file(smith, add):
+    add(
+        "papers",
+        {f"{n}.md": f"# Paper {n}\n\n## Author\n\nWriter {n}\n\n## Text\n\nWords." for n in range(5)},
+    )
+    assert "| Paper 4 | Writer 4 |" in smith.ask("List all the documents and their authors", model=TINY).text
+
+
+def test_a_detail_in_other_words_is_found_by_meaning(config_file, ollama, tmp_path):
+    ollama.install("small:latest", parameters=3e8)
+    filler = "We met them at a fair. The owner is friendly. Their lorries are green."
+    files = {
+        f"suppliers/{n}.md": f"# Firm {n}\n\n{filler} Invoices are due in {n + 10} days." for n in range(6)
+    }
+    with AgentSmith(config_file({"knowledge": {"embedder": "builtin"}})) as smith:
+        smith.ingest("firms", write_files(tmp_path / "firms", files))
+        text = smith.ask("List all the suppliers and their payment terms").text
+    assert "| Firm 5 | Invoices are due in 15 days. |" in text
 
 
 def test_a_list_that_one_file_holds_is_left_to_the_search(smith, add, ollama):

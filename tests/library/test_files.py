@@ -93,6 +93,25 @@ def test_which_files_mention(smith, add, question, files):
     assert f"{len(files) or 'None'} of " in answer.text
 
 
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("哪些文件提到了北京？", "我们明天去北京开会。"),
+        ("Which files mention 서울?", "서울에서 만나요."),
+        ("В каких файлах упоминается Казань?", "Мы были в Казани."),
+        ("Which files mention Straße?", "In der STRASSE."),
+        ("Which files mention the policies?", "One policy, one price."),
+        ("Which files mention Marta Ruiz?", "Signed by Marta\nRuiz."),
+        ("Which files mention retry_count?", "self.retry_count += 1"),
+    ],
+)
+def test_mentions_in_other_scripts_and_forms(smith, add, question, text):
+    add("home", {"yes.txt": text, "no.txt": "Police and Marta's retry."})
+    answer = smith.ask(question, model=TINY)
+    assert names(answer) == ["yes.txt"]
+    assert "in its name" not in answer.text
+
+
 def test_every_mention_is_found_and_the_first_are_cited(smith, add):
     filler = "The weather was mild. " * 300
     add("logs", {f"{n:02}.md": f"# {n}\n\n{filler}\n\n{'We saw a heron.' * (n % 2)}" for n in range(90)})

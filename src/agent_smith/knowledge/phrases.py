@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import takewhile
 from unicodedata import normalize
 
@@ -9,6 +10,7 @@ from agent_smith.text.scripts import UNSPACED
 from agent_smith.text.sentences import sentence_spans
 from agent_smith.text.terms import terms
 
+_NOT_ASCII = re.compile("[^\\x00-\\x7f]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LETTER = re.compile(rf"[^\W_{UNSPACED}]")
 _LONGEST_QUOTE = 200  # characters
@@ -16,7 +18,12 @@ _LONGEST_QUOTE = 200  # characters
 
 def folded(text: str) -> str:
     """Without case and accents. It keeps its lines."""
-    return text.lower() if text.isascii() else _ACCENTS.sub("", normalize("NFKD", text)).casefold()
+    return text.lower() if text.isascii() else _NOT_ASCII.sub(lambda run: _folded_run(run[0]), text.lower())
+
+
+@lru_cache(maxsize=4096)
+def _folded_run(run: str) -> str:
+    return normalize("NFC", _ACCENTS.sub("", normalize("NFKD", run))).casefold()
 
 
 class Phrase:
@@ -54,7 +61,10 @@ class Phrase:
                 yield start
 
     def is_in(self, text: str) -> bool:
-        return next(self.places(folded(text)), None) is not None
+        return self.is_in_folded(folded(text))
+
+    def is_in_folded(self, text: str) -> bool:
+        return next(self.places(text), None) is not None
 
     def sentences(self, text: str) -> Iterator[tuple[int, str]]:
         """Those that have it, each with its place. Of a long one, the part around it."""
@@ -67,11 +77,13 @@ class Phrase:
             number, seen = number + passed, place
             if number != last:
                 last = number
-                start, end = self._within(lines[number])
+                # Folding seldom changes a line's length by much.
+                column = min(place - plain.rfind("\n", 0, place) - 1, len(lines[number]) - 1)
+                start, end = self._within(lines[number], column)
                 yield offset + start, shortened(lines[number][start:end], _LONGEST_QUOTE)
 
-    def _within(self, line: str) -> tuple[int, int]:
-        at = min(next(self.places(folded(line)), 0), len(line))
+    @staticmethod
+    def _within(line: str, at: int) -> tuple[int, int]:
         near = max(0, at - 10 * _LONGEST_QUOTE)
         spans = [(near + a, near + b) for a, b in sentence_spans(line[near : at + 10 * _LONGEST_QUOTE])]
         start, end = next((span for span in spans if span[1] > at), (0, len(line)))

@@ -14,7 +14,7 @@ _MARKS_AFTER = re.compile(r"(?: ?\[\d{1,3}\])*")
 
 def annotations(text: str, sources: Sequence[Source], check: AnswerCheck | None) -> list[dict[str, Any]]:
     """One for each `[n]` that the model wrote, and one for each other sentence that a source supports."""
-    by_number = {source.number: source for source in sources if source.kind != "memory"}
+    by_number = {source.number: source for source in sources if source.kind in ("docs", "web")}
     if not by_number:
         return []
     spans = [(mark.start(), mark.end(), int(mark[1])) for mark in _CITATION.finditer(without_code(text))]

@@ -104,7 +104,7 @@ def _rows_with(
     inventory, rows = selection.inventory, list[FileRow]()
     for file, text in inventory.texts(selection.files):
         plain = folded(f"{text}\n\n\n{file.stem}")
-        there = [next(phrase.places(plain), None) is not None for phrase in phrases]
+        there = [phrase.is_in_folded(plain) for phrase in phrases]
         if not enough(there):
             continue
         if len(rows) >= MOST_ROWS:

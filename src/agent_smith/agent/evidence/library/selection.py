@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from agent_smith.knowledge.inventory import Inventory, ListedFile
-from agent_smith.knowledge.phrases import folded
 from agent_smith.question.frames import other_words
 
 _KINDS = ("catalogue", "changes", "overview", "mentions")
 _CONTAINER = (
     "(?:sub)?folder|director(?:y|io)|dir|collection|repo(?:sitory)?|project|vault|ordner|verzeichnis|sammlung"
-    "|carpeta|coleccion|dossier|cartella|pasta|map|папке|文件夹|目录|フォルダ"
+    "|carpeta|colecci[oó]n|dossier|cartella|pasta|map|папке|文件夹|目录|フォルダ"
 )
 _ATTACHED = re.compile(r"\battach|anh[aä]ng|adjunt|jointe?s?\b|allegat|anex|附件|添付")
 _TYPES = {
@@ -40,16 +40,18 @@ class FileSelection:
         return f"{number:,} {self.file_type}file{'s' * (number != 1)}"
 
 
-def select_files(inventory: Inventory, text: str, chosen: Sequence[str] | None) -> FileSelection:
-    """The built-in collections count only if they are named or chosen."""
-    files, text, place = inventory.files, folded(text), ""
+def select_files(
+    inventory: Inventory, text: str, chosen: Sequence[str] | None, *, plainly: bool
+) -> FileSelection:
+    """`plainly`: a place's bare name names it. The built-in collections count only if named or chosen."""
+    files, text, place = inventory.files, _comparable(text), ""
     shipped = {row.name for row in inventory.collections if row.shipped} - set(chosen or ())
     if _ATTACHED.search(text):
         files, place = [file for file in files if not file.collection], " attached to this conversation"
     named = [
         (name, match)
         for name in (row.name for row in inventory.collections)
-        if (match := _naming(name, text, plainly=name not in shipped))
+        if (match := _naming(name, text, plainly=plainly and name not in shipped))
     ]
     if named:
         names = [name for name, _ in named]
@@ -58,7 +60,7 @@ def select_files(inventory: Inventory, text: str, chosen: Sequence[str] | None) 
         text = re.sub("|".join(re.escape(match) for _, match in named), " ", text)
     else:
         files = [file for file in files if file.collection not in shipped]
-    if folder := _folder_named(files, text):
+    if folder := _folder_named(files, text, plainly):
         name, match = folder
         files = [file for file in files if f"/{name}/" in f"/{file.folder}/"]
         place, text = f" in the folder {code(name)}", text.replace(match, " ")
@@ -66,6 +68,8 @@ def select_files(inventory: Inventory, text: str, chosen: Sequence[str] | None) 
     for suffix in {file.suffix for file in files} - {""}:
         types.append((suffix, rf"\*?{re.escape(suffix)}|{re.escape(suffix[1:])}(?= files?)", [suffix]))
     for name, words, suffixes in types:
+        # In a list, "and their emails" is a detail.
+        words = words if plainly else rf"(?<!their )(?<!its )(?<!and )(?:{words})(?! address| of)"
         if (without := re.sub(rf"(?<![\w.])(?:{words})(?!\w)", " files ", text)) != text:
             files = [file for file in files if file.suffix in suffixes]
             return FileSelection(inventory, files, place, f"{name} ", without)
@@ -79,7 +83,11 @@ def code(name: str) -> str:
     return f"{ticks} {name} {ticks}" if len(ticks) > 1 else f"`{name}`"
 
 
-def _folder_named(files: Sequence[ListedFile], text: str) -> tuple[str, str] | None:
+def _comparable(text: str) -> str:
+    return normalize("NFC", text).lower()
+
+
+def _folder_named(files: Sequence[ListedFile], text: str, plainly: bool) -> tuple[str, str] | None:
     """The longest path that the text gives, which may start and end at any depth."""
     paths = {
         "/".join(steps[start:end])
@@ -89,14 +97,16 @@ def _folder_named(files: Sequence[ListedFile], text: str) -> tuple[str, str] | N
     }
     spaced = re.sub("[-_]", " ", text)
     for path in sorted(paths, key=lambda path: (-len(path), path)):
-        if re.sub("[-_]", " ", folded(path)) in spaced and (match := _naming(path, text, plainly=True)):
+        if re.sub("[-_]", " ", _comparable(path)) in spaced and (
+            match := _naming(path, text, plainly=plainly)
+        ):
             return path, match
     return None
 
 
 def _naming(name: str, text: str, *, plainly: bool) -> str | None:
     """The words that name it. A folder called "files" is meant only where the text says that it is one."""
-    spelt = "[-_ ]".join(map(re.escape, re.split("[-_ ]", folded(name))))
+    spelt = "[-_ ]".join(map(re.escape, re.split("[-_ ]", _comparable(name))))
     quoted = rf"(?<![a-z0-9./-])[\"'`“]?(?:\./)?{spelt}/?[\"'`”]?(?![a-z0-9/-]|\.\w)"
     for match in re.finditer(quoted, text):
         before, after = text[: match.start()], text[match.end() :]

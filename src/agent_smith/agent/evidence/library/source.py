@@ -73,7 +73,7 @@ class LibraryEvidence(EvidenceSource):
             own=inquiry.own_documents,
             profile=inquiry.request.profile,
         )
-        selection = select_files(inventory, text, inquiry.collections)
+        selection = select_files(inventory, text, inquiry.collections, plainly=wants != "list")
         words = other_words(selection.rest, *_ABOUT_FILES)
         if asked and wants != "changes":
             return dated_notes(
