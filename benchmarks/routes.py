@@ -85,9 +85,8 @@ def routing(folder, files, embedder):
                 f"  {kind:10} read rightly: {right} of {len(special[kind])};"
                 f" ordinary ones read so: {read[kind]}; with any effect on the reply: {changed[kind]}"
             )
-        print(
-            f"  dated notes looked for by mistake: {sum(entered[kind] for kind in entered if kind not in FRAMED)}"
-        )
+        dated = sum(entered[kind] for kind in entered if kind not in FRAMED)
+        print(f"  dated notes looked for by mistake: {dated}")
 
 
 def speed(count):

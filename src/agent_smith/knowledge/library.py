@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -25,14 +25,21 @@ from agent_smith.knowledge.intake.uploads import Uploads
 from agent_smith.knowledge.inventory import Inventory
 from agent_smith.knowledge.lookup import DocumentLookup
 from agent_smith.knowledge.originals import page_of
-from agent_smith.knowledge.records import Collection, ExtractedText, FileStatus, Folder, SkippedFile
+from agent_smith.knowledge.records import (
+    Collection,
+    ExtractedText,
+    FileStatus,
+    Folder,
+    SkippedFile,
+    StoppedError,
+)
 from agent_smith.knowledge.search.results import Results
 from agent_smith.knowledge.skipped import SkippedFiles
 from agent_smith.knowledge.tables.files import TableFiles
 from agent_smith.knowledge.tables.records import TableFile
 from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.messages import Attachment, Message, Progress, Source
-from agent_smith.providers.embedders.base import Embedder
+from agent_smith.providers.embedders.base import Embedder, EmbedderError
 from agent_smith.providers.embedders.loader import EmbedderLoader
 from agent_smith.question.reading import Question, read_question
 from agent_smith.readers import Reader
@@ -227,8 +234,10 @@ class Library:
         if collections and len(rows) < len(set(collections)):
             self.require(collections, profile)
         for row in rows if self._started_at is None else ():
-            if not (row.shipped or row.paused):
-                self._syncer.sync(row)
+            with suppress(StoppedError, EmbedderError):
+                changed = not (row.shipped or row.paused) and self._syncer.sync(row).read
+                if changed and (embedder := self.embedder()):
+                    self._indexes.of(row).fill_step(self._store.current(row.id).revision, embedder)
         return Inventory(self.database, rows, attachments)
 
     def table_files(

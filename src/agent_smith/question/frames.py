@@ -26,6 +26,9 @@ _FILES = re.compile(
     r"|arquivo|pasta|bestand|файл|документ|папк|репозитор)|\w/|文件|文档|仓库|ファイル|リポジトリ|파일",
     re.IGNORECASE,
 )
+_WHERE_MENTIONED = re.compile(
+    r"(?:where|find all) .*mention|(?:which|what|list)(?: \w+){1,4} mention\b", re.IGNORECASE
+)
 _MOST_OTHER_WORDS = {"catalogue": 3, "changes": 3, "overview": 3, "list": 12, "past": 12}
 _LONGEST = 16  # tokens of a frame on either side
 
@@ -46,13 +49,19 @@ def frame_of(text: str, kind: str) -> Framed | None:
     """None if too much of the text is unknown to the kind's frames."""
     if kind in ("mentions", "remember"):
         framed = _best_split(text, kind)
+        if (
+            framed
+            and kind == "mentions"
+            and not (speaks_of_files(framed.around) or _WHERE_MENTIONED.match(text))
+        ):
+            return None
         return (
             framed if framed and len(other_words(framed.around, kind)) <= 2 * (kind == "mentions") else None
         )
     asked = periods(text, date.today())
     # "List them" and "What was added?" have the frame, but are about whatever was said before.
     if kind in ("catalogue", "changes", "overview") and not (
-        _FILES.search(text) or (kind == "changes" and asked)
+        speaks_of_files(text) or (kind == "changes" and asked)
     ):
         return None
     other = other_words(without(text, asked), kind)
@@ -61,6 +70,10 @@ def frame_of(text: str, kind: str) -> Framed | None:
     for word in other:
         text = text.replace(word, "", 1)
     return Framed("", text)
+
+
+def speaks_of_files(text: str) -> bool:
+    return bool(_FILES.search(text))
 
 
 def other_words(text: str, *kinds: str) -> list[str]:

@@ -14,11 +14,12 @@ from agent_smith.agent.evidence.library.listing import as_evidence
 from agent_smith.agent.evidence.library.lists import all_files, changed_files, mentioning
 from agent_smith.agent.evidence.library.overview import overview
 from agent_smith.agent.evidence.library.selection import FileSelection, code, select_files
+from agent_smith.knowledge.inventory import Inventory
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.phrases import Phrase
 from agent_smith.messages import Attachment
 from agent_smith.providers.embedders.base import EmbedderError
-from agent_smith.question.frames import other_words
+from agent_smith.question.frames import other_words, speaks_of_files
 from agent_smith.question.periods import Period, periods, without
 from agent_smith.question.reading import Question
 
@@ -46,33 +47,30 @@ class LibraryEvidence(EvidenceSource):
         question = inquiry.question
         if inquiry.draft or question.has_paste or question.cited:
             return False
-        if question.wants in _ABOUT_FILES and _ONE_FILE.search(question.typed.replace(question.about, "")):
+        if question.wants == "list" or _days_asked(question):
+            return True
+        if question.wants not in (*_ABOUT_FILES, "summary") or _ONE_FILE.search(_without_subject(question)):
             return False
-        return question.wants in (*_ABOUT_FILES, "list", "summary") or bool(_days_asked(question))
+        return question.wants != "summary" or (speaks_of_files(question.typed) and not question.files)
 
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
-        return await asyncio.to_thread(self._route, inquiry)
-
-    def _route(self, inquiry: Inquiry) -> Evidence:
-        question, wants = inquiry.question, inquiry.question.wants
-        asked = periods(question.typed, date.today()) if wants == "changes" else _days_asked(question)
-        text = without(question.typed, asked)
-        if question.about:
-            text = " ".join(text.rsplit(question.about, 1))
-        if wants == "summary" and not asked and (question.files or len(other_words(text, *_ABOUT_FILES)) > 2):
-            return Evidence()
-        attached = {
-            part.name: part
-            for one in inquiry.request.messages
-            for part in one.parts
-            if isinstance(part, Attachment)
-        }
-        inventory = self._library.inventory(
+        parts = (part for message in inquiry.request.messages for part in message.parts)
+        attached = {part.name: part for part in parts if isinstance(part, Attachment)}
+        inventory = await asyncio.to_thread(
+            self._library.inventory,
             inquiry.collections,
             list(attached.values()),
             own=inquiry.own_documents,
             profile=inquiry.request.profile,
         )
+        step.lift_deadline()  # every file may have to be read
+        return await asyncio.to_thread(self._route, inventory, inquiry)
+
+    def _route(self, inventory: Inventory, inquiry: Inquiry) -> Evidence:
+        question, wants = inquiry.question, inquiry.question.wants
+        asked = periods(question.typed, date.today()) if wants == "changes" else _days_asked(question)
+        text = without(question.typed, asked) if asked else _without_subject(question)
+        attached = any(not file.collection for file in inventory.files)
         selection = select_files(inventory, text, inquiry.collections, plainly=wants != "list")
         words = other_words(selection.rest, *_ABOUT_FILES)
         if asked and wants != "changes":
@@ -125,6 +123,10 @@ class LibraryEvidence(EvidenceSource):
         with suppress(EmbedderError):
             return across_files(selection, inquiry, None if loader.destination else loader.usable())
         return across_files(selection, inquiry, None)
+
+
+def _without_subject(question: Question) -> str:
+    return " ".join(question.typed.rsplit(question.about, 1)) if question.about else question.typed
 
 
 def _days_asked(question: Question) -> list[Period]:
