@@ -139,7 +139,7 @@ class Conversations:
         query = rows.listed(profile).with_only_columns(conversations.c.number, conversations.c.id)
         if days:
             first = datetime.combine(max(days[0], date(1971, 1, 1)), datetime.min.time()).timestamp()
-            last = datetime.combine(days[1], datetime.max.time()).timestamp()
+            last = datetime.combine(max(days[1], date(1971, 1, 1)), datetime.max.time()).timestamp()
             said = select(messages.c.id).where(
                 messages.c.conversation == conversations.c.number, messages.c.created_at.between(first, last)
             )

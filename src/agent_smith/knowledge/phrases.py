@@ -44,7 +44,7 @@ class Phrase:
                 self._stems[group := f"word{len(parts)}"] = terms(plain)
                 parts.append(rf"(?P<{group}>{re.escape(start)}[^\W_]*)")
         self.start = _root(folded(text)) if self._stems else text  # of every form, if it is one word
-        self._pattern = re.compile(r"[\s*_`-]{1,9}".join(parts))
+        self._pattern = re.compile(r"[\s*_`-]{1,9}".join(filter(None, parts)) or "(?!)")
 
     def places(self, text: str) -> Iterator[int]:
         """In a text that is `folded`."""

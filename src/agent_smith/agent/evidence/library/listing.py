@@ -57,7 +57,7 @@ class FileListing:
         lines = [text.replace("`", "") for text in (self.headline, *self.notes)]
         tokens -= tokens_in("\n".join(lines)) + 30
         for at, row in enumerate(self.rows):
-            line = ": ".join([self.name(row.file), *(() if row.source else filter(None, row.cells))])
+            line = "- " + ": ".join([self.name(row.file), *(() if row.source else filter(None, row.cells))])
             if (tokens := tokens - tokens_in(line)) < 0:
                 return "\n".join([*lines, f"({len(self.rows) - at:,} more are not shown here.)"])
             lines.append(line)
