@@ -98,6 +98,7 @@ class Step:
 class EvidenceSource(ABC):
     name: str  # in the receipt
     doing: str  # shown if it takes a while
+    leads = False  # it may read changed files anew, so it runs before any other looks at them
     comes_first = False  # its reply would save the others their work
     always = False  # it is asked even when another's evidence suffices
     comes_last = False  # it waits to see what the others have found

@@ -38,7 +38,7 @@ _WITHHELD = (
 class LibraryEvidence(EvidenceSource):
     name = "library"
     doing = "Going through your files"
-    comes_first = True
+    leads = True
 
     def __init__(self, library: Library) -> None:
         self._library = library
