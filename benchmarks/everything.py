@@ -56,6 +56,7 @@ def main():
     run("scale", manual, "--passages", 100_000, 1_000_000, needs=[manual])
     run("memory", "speed", locomo, needs=[locomo])
     run("formats", "--time", "--export-mb", 1000)
+    run("whole_routes", manual, ROOT / "src/agent_smith/agent", needs=[manual])
     run("conversations")
     run("page")
 

@@ -2,7 +2,7 @@
 
 python benchmarks/whole_routes.py PATH... [--attach FILE]
 
-Every turn of `dialogues/` is planned, with the paths in a collection and the file attached to the first turn.
+Every turn of `dialogues/` is planned, with the paths in collections and the file attached to the first turn.
 None of them asks for a summary, a page or a place in code, so each such route counts as a mistake.
 """
 
@@ -53,8 +53,8 @@ def main():
         AgentSmith(data_dir=args.data_dir or scratch, settings=SETTINGS) as smith,
     ):
         library, files = smith._app.library, []
-        for path in args.paths:
-            smith.ingest("files", path)
+        for number, path in enumerate(args.paths):
+            smith.ingest(f"files-{number}", path)
         if args.attach:
             document = library.reader.read(args.attach)
             files = [Attachment(args.attach.name, document.text, document.page_starts)]

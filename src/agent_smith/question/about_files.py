@@ -68,7 +68,10 @@ class FileQuestion:
 
     @property
     def wants_summary(self) -> bool:
-        return self.question.wants in ("summary", "overview") or bool(_SUMMARISE.match(self.question.typed))
+        question = self.question
+        of_a_file = self.says_file or question.files or "overview" in question.words or not self.topic()
+        by_kind = question.wants == "summary" or (question.wants == "overview" and of_a_file)
+        return bool(by_kind or _SUMMARISE.match(question.typed))
 
     @property
     def wants_part(self) -> bool:

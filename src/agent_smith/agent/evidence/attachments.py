@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.files import FileEvidence, FilesMeant, cited_summaries
+from agent_smith.agent.evidence.files import FileEvidence, FilesMeant, cited_summaries, opening_of
 from agent_smith.agent.evidence.meant import attachments_meant, note_missing, other_names
 from agent_smith.agent.evidence.passages import CANDIDATES, from_results, to_search_for
 from agent_smith.knowledge.library import Library
@@ -66,10 +66,17 @@ class AttachmentEvidence(EvidenceSource):
             return Evidence(guidance=[f"The message is about {meant[0].name}."] if one_of_several else [])
         question, guidance = to_search_for(inquiry, self._library)
         evidence = from_results(self._library.search_attachments(files, question, CANDIDATES), inquiry, again)
-        if not evidence.needed and question.points_back and question.asks_for_facts and not inquiry.in_view:
-            last = [file for file in files if any(file.name == one.source for one in inquiry.earlier)]
-            if last:  # "Who wrote it?" has no word to be found by
-                return FilesMeant(asked, [WholeFile.attached(last[-1])])
+        last = {(source.collection, source.source) for source in inquiry.earlier}
+        in_hand = [file for file in files if last == {(None, file.name)}]
+        # "Who wrote it?" has no word to be found by, and a file's start says what it is.
+        if (
+            in_hand
+            and not evidence.needed
+            and question.points_back
+            and question.factual
+            and len(question.words) < 3
+        ):
+            return opening_of(WholeFile.attached(in_hand[0]), inquiry.room // 2)
         for name in dict.fromkeys(source.source for source in evidence.needed):
             evidence.notices.append(Notice("partial_file", f"The model saw only passages of {name}."))
             evidence.guidance += [*guidance, f"You see only passages of {name}."]

@@ -33,6 +33,7 @@ from agent_smith.text.tokens import head, tokens_in
 
 _LEAST_ROOM = 150  # tokens for one file
 _HEADING = 30  # tokens
+_OPENING = 500  # tokens
 _PASSAGES = 6
 _COVER_ALL = "Give every part of it equal weight, up to the last section, and skip front matter."
 
@@ -102,7 +103,7 @@ class FileEvidence:
             return shortened(text, text.room, "does not fit the window")
         shown = _within(hits, text.room * 2 // 3 if comparing else text.room) or hits[:1]
         if band == "low" and not comparing and question.factual:  # as for "Who wrote it?"
-            start = _start_of(replace(text, room=min(text.room // 3, 500))).needed
+            start = _start_of(replace(text, room=min(text.room // 3, _OPENING))).needed
             shown = start + _within(hits, text.room * 2 // 3)
             return _partial(text, shown, "its start, and the passages that match best")
         if comparing and band != "high":
@@ -286,6 +287,10 @@ def _changes(texts: Sequence[LongText], meant: FilesMeant) -> Evidence | None:
             f"Only {sum(map(len, shown))} of the {count} differences fit the window, some cut short.",
         )
     return evidence
+
+
+def opening_of(file: WholeFile, room: int) -> Evidence:
+    return _start_of(LongText(file, [file.everything], min(room, _OPENING)))
 
 
 def _start_of(text: LongText) -> Evidence:

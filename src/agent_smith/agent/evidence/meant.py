@@ -7,12 +7,16 @@ from pathlib import PurePosixPath
 from agent_smith.agent.evidence.base import Evidence, Inquiry
 from agent_smith.agent.evidence.files import say
 from agent_smith.knowledge.search.results import Results
+from agent_smith.knowledge.whole.file import WholeFile
+from agent_smith.knowledge.whole.parts import headed
 from agent_smith.messages import Attachment
 from agent_smith.question.about_files import FileQuestion
 from agent_smith.question.places import speaks_of_a_section
 from agent_smith.readers.formats import is_supported
 from agent_smith.readers.languages import language_of
 from agent_smith.text.terms import terms
+
+_TITLE_PAGE = 1500  # characters
 
 
 def attachments_meant(inquiry: Inquiry, asked: FileQuestion) -> list[Attachment]:
@@ -45,8 +49,12 @@ def attachments_meant(inquiry: Inquiry, asked: FileQuestion) -> list[Attachment]
         return given or _latest(of_kind, inquiry)
     latest = _latest(files, inquiry)
     topic = asked.topic()
+    moved_on = inquiry.earlier and all(source.collection for source in inquiry.earlier)
+    if moved_on and question.points_back and not (asked.says_file or asked.wants_part):
+        return []  # "it" is what the last answer was about
     if asked.wants_summary and topic and not (question.points_back or asked.says_file or asked.wants_part):
-        return latest if any(word in latest[0].text.casefold() for word in topic) else []
+        file = WholeFile.attached(latest[0])
+        return latest if topic & set(terms(file.text[:_TITLE_PAGE])) or headed(file, topic) else []
     whole = asked.wants_summary or (asked.says_file and not topic)
     by_heading = asked.quotes_a_part or speaks_of_a_section(question.typed)
     return latest if whole or asked.wants_part or by_heading else []
