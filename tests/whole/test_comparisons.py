@@ -40,9 +40,10 @@ def test_a_comparison_on_one_topic_gets_that_topic_from_each(smith, folder, olla
     assert "850 crowns" in ollama.last_question and "999 crowns" in ollama.last_question
 
 
-def test_two_versions_are_compared_by_what_differs(serve, ollama):
+@pytest.mark.parametrize("question", ["Compare these", "What changed between these?"])
+def test_two_versions_are_compared_by_what_differs(serve, question):
     new = report().replace("650 crowns", "720 crowns").replace("eastwards.", "eastwards. A marina follows.")
-    answer = Chat(serve()).ask([attached("v1.md", report()), attached("v2.md", new), said("Compare these")])
+    answer = Chat(serve()).ask([attached("v1.md", report()), attached("v2.md", new), said(question)])
     assert [(one["source"], one["heading"], one["text"]) for one in sources_of(answer)] == [
         ("v1.md", "6.1 Costs of lighting", "The budget for lighting is 650 crowns."),
         ("v2.md", "6.1 Costs of lighting", "The budget for lighting is 720 crowns."),

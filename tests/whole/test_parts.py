@@ -38,6 +38,7 @@ def test_a_part_is_found_by_number_place_or_name(smith, where):
         ("Translate the first paragraph of harbour-report.md", "more ships than ever", "Ana Roth"),
         ("Summarise the section on customs in harbour-report.md", decision(5), decision(6)),
         ("Quote the first sentence of section 2.1 in harbour-report.md", "250 crowns", "board"),
+        ("List the chapters of harbour-report.md", "- 9 Storage\n- 10 Rail", "crowns"),
         ("Was steht in Kapitel 9 von harbour-report.md?", decision(9), decision(1)),
         ("What is the budget for fuel in harbour-report.md?", "850 crowns", "eastwards"),
     ]:

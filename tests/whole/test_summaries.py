@@ -177,6 +177,14 @@ def test_a_small_model_is_not_left_to_put_the_sections_together(smith, reader):
     assert has_all(reader.last_question) and "<evidence>" in reader.last_question
 
 
+def test_sections_that_the_answer_passes_over_follow_it(smith, reader):
+    assert "other sections" not in smith.ask(ASK).text
+    reader.script("It is about dredging.")
+    written, _, rest = smith.ask(ASK).text.partition("The other sections:")
+    assert written.strip() == "It is about dredging."
+    assert ALL[0] not in rest and all(one in rest for one in ALL[1:])
+
+
 def test_with_no_model_the_key_sentences_are_quoted(smith):
     assert has_all(smith.ask(ASK, model="builtin/quote").text)
 

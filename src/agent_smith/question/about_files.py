@@ -52,6 +52,7 @@ _SEVERAL = re.compile(
     r"|(?:summari[sz]e|compare) (?:them|these))\b"
 )
 _SUMMARISE = re.compile(r"(?i)(?:(?:please|now|can you|could you),? )*summari[sz]e\b")
+_COMPARE = re.compile(r"(?i)^compare\b|\bdifferences? between\b|\bwhat(?:'s| has| was)? changed\b")
 _QUOTES = re.compile(r"(?i)\bthe(?: \w+){1,4} says?\W*$")
 _ABOUT = re.compile(r"(?i)\b(?:about|on|regarding|concerning|über|sobre|sur) +(\S.*)")
 
@@ -72,6 +73,10 @@ class FileQuestion:
         of_a_file = self.says_file or question.files or "overview" in question.words or not self.topic()
         by_kind = question.wants == "summary" or (question.wants == "overview" and of_a_file)
         return bool(by_kind or _SUMMARISE.match(question.typed))
+
+    @property
+    def compares(self) -> bool:
+        return self.question.wants == "comparison" or bool(_COMPARE.search(self.question.typed))
 
     @property
     def wants_part(self) -> bool:
@@ -115,6 +120,8 @@ class FileQuestion:
 def about_files(question: Question) -> FileQuestion:
     text = question.typed
     found, parts = pointers(text), usual_parts(text)
+    if _SUMMARISE.match(text) or found:  # "Summarise the chapters" wants more than their headings
+        parts.pop("headings", None)
     for written in (*(pointer.written for pointer in found), *parts.values()):
         text = text.replace(written, " ")
     kinds = [

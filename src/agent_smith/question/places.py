@@ -40,6 +40,7 @@ _USUAL_PARTS = {
     "preface": "preface|foreword|vorwort|prefacio|préface|前言",
     "references": "bibliography|(?:(?<=the )|^)references|literaturverzeichnis|参考文献",
     "table of contents": "table of contents|^contents|inhaltsverzeichnis|目录|目次",
+    "headings": r"(?:(?<=the )|(?<=its )|(?<=what )|(?<=which ))(?:chapters|sections|headings)(?! \d)",
     "start": r"(?<=the )(?:beginning|start)(?= of| say|\W*$)",
     "end": r"(?<=the )(?:end|ending)(?= of| say|\W*$)",
 }

@@ -99,7 +99,7 @@ class DocumentEvidence(EvidenceSource):
         # With "my plan.pdf" found, "plan.pdf" is only the end of that name.
         spaced = [name.casefold() for file in files if " " in (name := file.source.rpartition("/")[2])]
         files = [f for f in files if not any(one.endswith(f" {f.source.casefold()}") for one in spaced)]
-        whole = asked.wants_summary or asked.wants_part or question.wants == "comparison"
+        whole = asked.wants_summary or asked.wants_part or asked.compares
         if files or attached or not (whole or (asked.says_file and not asked.topic())):
             return files
         if not (names := stored_names(inquiry, asked, results, library.file_labels(**scope))):

@@ -1,17 +1,14 @@
 """Evidence from the files that a question is about. Collections and attachments share this."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, Inquiry, Step
 from agent_smith.agent.evidence.passages import CANDIDATES
+from agent_smith.agent.evidence.section_lists import is_shortened, section_by_section, sections_passed_over
 from agent_smith.agent.evidence.summaries import (
-    KEY_SENTENCES,
-    SUMMARISED,
     LongText,
     Summariser,
     fair_shares,
@@ -22,6 +19,7 @@ from agent_smith.agent.evidence.summaries import (
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.whole.differences import differences
 from agent_smith.knowledge.whole.file import Stretch, WholeFile
+from agent_smith.knowledge.whole.outline import top_sections
 from agent_smith.knowledge.whole.parts import NoSuchPartError, headed, in_place_of, pointed_at, usual_part
 from agent_smith.messages import Confidence, Source
 from agent_smith.providers.base import Notice
@@ -63,8 +61,11 @@ class FileEvidence:
 
     async def of(self, meant: FilesMeant, step: Step) -> Evidence:
         """Each file gets a share of the room: whole if it fits, else in the form that the question needs."""
+        step.lift_deadline()
+        if "headings" in meant.asked.usual_parts and not meant.topic:
+            return await asyncio.to_thread(_headings, meant, step.inquiry.room // 2)
         evidence, texts = await asyncio.to_thread(_texts, meant, step.inquiry)
-        comparing = meant.asked.question.wants == "comparison" and len(meant.files) + meant.others > 1
+        comparing = meant.asked.compares and len(meant.files) + meant.others > 1
         if comparing and (changes := await asyncio.to_thread(_changes, texts, meant)):
             add(evidence, changes)
             texts = []
@@ -77,10 +78,11 @@ class FileEvidence:
             evidence.needed[0] = replace(evidence.needed[0], number=meant.cited[0].number)
         if meant.asked.wants_summary and len(evidence.needed) > 2:
             evidence.guidance.append(_COVER_ALL)
-            # Given twenty sections, a small model writes about the first three.
             plain = not (meant.topic or meant.asked.asks_for_a_form or meant.others)
-            if plain and step.inquiry.model.small and all(map(_is_shortened, evidence.needed)):
-                evidence.reply = _section_by_section(evidence.needed)
+            if plain and all(map(is_shortened, evidence.needed)):
+                # Given twenty sections, a small model writes about the first three.
+                evidence.reply = section_by_section(evidence.needed) if step.inquiry.model.small else ""
+                evidence.addendum = sections_passed_over if step.inquiry.model.is_language_model else None
         return evidence
 
     def _part_of(self, text: LongText, meant: FilesMeant, inquiry: Inquiry, comparing: bool) -> Evidence:
@@ -130,26 +132,7 @@ class FileEvidence:
 def cited_summaries(inquiry: Inquiry) -> list[Source]:
     """Someone who asks about "[3]" of a summary wants that section, and not its summary again."""
     cited = (source for source in inquiry.earlier if source.number in inquiry.question.cited)
-    return list(filter(_is_shortened, cited))
-
-
-def _is_shortened(source: Source) -> bool:
-    return source.heading.endswith((SUMMARISED, KEY_SENTENCES))
-
-
-def _section_by_section(sources: Sequence[Source]) -> str:
-    lines = []
-    for name, own in groupby(enumerate(sources, 1), lambda pair: pair[1].source):
-        lines.append(f"\n{_as_text(name)}, section by section:\n")
-        for number, source in own:
-            title = _as_text(source.heading.rpartition(", ")[0])
-            lines.append(f"- {f'**{title}:** ' if title else ''}{_as_text(source.text)} [{number}]")
-    return "\n".join(lines).strip()
-
-
-def _as_text(written: str) -> str:
-    """On one line, and with nothing that markdown would draw or take for a citation."""
-    return re.sub(r"[\\\[*<$]|(?<!\w)_", r"\\\g<0>", " ".join(written.split()))
+    return list(filter(is_shortened, cited))
 
 
 def add(evidence: Evidence, more: Evidence) -> None:
@@ -166,6 +149,22 @@ def say(evidence: Evidence, code: str, message: str) -> None:
     evidence.notices.append(Notice(code, message))
     evidence.guidance.append(f"{message} Say so.")
     evidence.confidence = "medium" if evidence.confidence == "high" else evidence.confidence
+
+
+def _headings(meant: FilesMeant, room: int) -> Evidence:
+    evidence = Evidence(confidence="high")
+    for file in meant.files:
+        lines = []
+        for section in top_sections(file, file.everything):
+            pages = file.pages_of(section.stretch)
+            lines.append(f"- {section.stretch.title}" + (f" (page {pages[0]})" if pages else ""))
+        listed = "\n".join(lines) or "It has no headings."
+        evidence.needed.append(
+            file.as_source(None, head(listed, room // len(meant.files)), "its main headings")
+        )
+        if evidence.needed[-1].text != listed:
+            say(evidence, "partial_file", f"Only the first headings of {file.source} fit the window.")
+    return evidence
 
 
 def _texts(meant: FilesMeant, inquiry: Inquiry) -> tuple[Evidence, list[LongText]]:

@@ -24,7 +24,7 @@ def attachments_meant(inquiry: Inquiry, asked: FileQuestion) -> list[Attachment]
     question, files = asked.question, _in_order(inquiry)
     if not files:
         return []
-    comparing = question.wants == "comparison"
+    comparing = asked.compares
     named = [file for file in files if question.names(file.name)]
     named += [file for file in files if comparing and file not in named and _is_called(file.name, asked)]
     of_kind = [file for file in files if asked.is_of_kind(file.name)]
@@ -66,7 +66,7 @@ def stored_names(inquiry: Inquiry, asked: FileQuestion, results: Results, labels
     called = [label for label in labels if _is_called(label, asked)]
     called = [one for one in called if not any(_name_terms(one) < _name_terms(other) for other in called)]
     of_kind = [label for label in called if asked.is_of_kind(label)] or called
-    if question.wants == "comparison":
+    if asked.compares:
         return of_kind if len(of_kind) > 1 and (asked.says_file or not asked.topic(of_kind)) else []
     # "Summarise today's note" is not about notes.md, as the search shows.
     found = not results.relevant or any(hit.source in of_kind for hit in results.hits[:1])
@@ -112,7 +112,7 @@ def other_names(asked: FileQuestion, found: Sequence[str]) -> list[str]:
 
 
 def note_missing(evidence: Evidence, asked: FileQuestion, found: Sequence[str]) -> None:
-    if asked.wants_summary or asked.pointers or (asked.question.wants == "comparison" and found):
+    if asked.wants_summary or asked.pointers or (asked.compares and found):
         for name in other_names(asked, found):
             say(evidence, "no_such_file", f"No file named {name} is attached or in the collections in use.")
 

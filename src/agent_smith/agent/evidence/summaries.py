@@ -79,7 +79,6 @@ class Summariser:
         inquiry, tokens = step.inquiry, text.tokens
         if text.fits and tokens <= _SHORT:
             return await asyncio.to_thread(in_full, text)
-        step.lift_deadline()
         if not inquiry.model.is_language_model or _is_table(text):
             return await asyncio.to_thread(shortened, text, _SHORT, "is too long to read whole")
         job = await asyncio.to_thread(self._job, text, step)
