@@ -15,11 +15,13 @@ from collections import Counter
 from pathlib import Path
 
 from agent_smith import AgentSmith, Message
+from agent_smith.agent.events import TurnRequest
 from agent_smith.agent.record import TurnRecord
 from agent_smith.messages import Attachment, Text
 from agent_smith.question.about_code import about_code
 from agent_smith.question.about_files import about_files
 from agent_smith.question.list_items import item_meant
+from agent_smith.readers.formats import has_known_suffix
 from agent_smith.readers.languages import language_of
 
 SETTINGS = {"web": {"enabled": False}, "knowledge": {"shipped": False}}
@@ -63,12 +65,12 @@ def main():
                 [Message("user", (*files, Text("Hello"))), Message.of("assistant", "Hello.")] if files else []
             )
             for text in turns:
-                request = smith._request([*history, Message.of("user", text)], "builtin/quote", None, False)
+                request = TurnRequest((*history, Message.of("user", text)), "builtin/quote", web_search=False)
                 record, start = TurnRecord(), time.perf_counter()
                 plan = smith._wait(smith._app.agent.planner.plan(request, record))
                 whole = time.perf_counter() - start
                 question, start = library.read_question(text, history), time.perf_counter()
-                about_files(question), about_code(question, language_of), item_meant(text, history)
+                about_files(question), about_code(question, has_known_suffix), item_meant(text, history)
                 shares.append((time.perf_counter() - start + record.seconds["code"], whole))
                 routes[taken := route(plan)] += 1
                 if taken != "search":

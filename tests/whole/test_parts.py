@@ -89,6 +89,8 @@ def test_pages_of_a_stored_file_and_of_one_sent_to_the_api(smith, folder, serve,
         ("Show the last page of the PDF", 40),
     ]:
         assert [(one["source"], one["page"]) for one in sources_of(chat.ask(question))] == [("a.pdf", page)]
+    chat.ask("How many pages does a.pdf have?")
+    assert "a.pdf has 40 pages" in ollama.last_question
     data = "data:application/pdf;base64," + base64.b64encode(paged(word="kettle")).decode()
     content = [{"type": "file", "file": {"filename": "b.pdf", "file_data": data}}, said("What is on p. 22?")]
     server.ask([{"role": "user", "content": content}])

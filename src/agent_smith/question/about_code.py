@@ -57,6 +57,8 @@ def about_code(question: Question, is_file: Callable[[str], object]) -> CodeQues
     ]
     unknown = [word for word in words if not _FILLING.fullmatch(word)]
     says_code = bool(re.search(rf"(?i)\b(?:{_KINDS}|defined|definition|callers?)\b", text))
+    if not unknown and wishes[:1] == ["calls"] and len(files) == 1 and not _subject(question):
+        unknown, files = files, []  # "What calls console.log?"
     if not unknown and wishes:  # "Where is the find method?", and "What calls it?"
         unknown = re.findall(rf"(?i)\bthe (\w+) (?:{_KINDS})\b", text)[:1] or _subject(question)
     # "What does X call?" asks what is inside X.

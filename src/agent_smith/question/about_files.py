@@ -120,6 +120,8 @@ class FileQuestion:
 def about_files(question: Question) -> FileQuestion:
     text = question.typed
     found, parts = pointers(text), usual_parts(text)
+    # In "How do I show a message on the next page?", that is not a page of a file.
+    found = [one for one in found if not (one.step and _topic(text.replace(one.written, " "), ()))]
     if _SUMMARISE.match(text) or found:  # "Summarise the chapters" wants more than their headings
         parts.pop("headings", None)
     for written in (*(pointer.written for pointer in found), *parts.values()):

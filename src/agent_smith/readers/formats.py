@@ -103,6 +103,11 @@ def is_supported(name: str) -> bool:
     return kind is not _BY_CONTENT or path.suffix in _CONVERT_FIRST or not has_extension(name)
 
 
+def has_known_suffix(name: str) -> bool:
+    """Tells "plan.pdf" in a question from "Cart.total"."""
+    return _format_named(name) is not _BY_CONTENT or PurePath(name).suffix.lower() in _CONVERT_FIRST
+
+
 def reader_version(name: str) -> int:
     """It rises with the parser's own, and when OCR or LibreOffice is installed for it."""
     return _version(_format_named(name))

@@ -13,7 +13,7 @@ from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.providers.base import Notice
 from agent_smith.question.about_code import CodeQuestion, about_code
-from agent_smith.readers.languages import language_of
+from agent_smith.readers.formats import has_known_suffix
 from agent_smith.text.terms import terms
 from agent_smith.text.tokens import head, tokens_in
 
@@ -31,11 +31,11 @@ class CodeEvidence(EvidenceSource):
         self._library = library
 
     def applies(self, inquiry: Inquiry) -> bool:
-        asked = None if inquiry.question.cited else about_code(inquiry.question, language_of)
+        asked = None if inquiry.question.cited else about_code(inquiry.question, has_known_suffix)
         return asked is not None and (asked.wish == "explain" or not inquiry.draft)
 
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
-        asked = about_code(inquiry.question, language_of)
+        asked = about_code(inquiry.question, has_known_suffix)
         assert asked
         if asked.wish in ("calls", "uses"):
             step.lift_deadline()  # every file must be read

@@ -25,7 +25,7 @@ from agent_smith.messages import Confidence, Source
 from agent_smith.providers.base import Notice
 from agent_smith.question.about_files import FileQuestion
 from agent_smith.question.places import speaks_of_a_section
-from agent_smith.readers.formats import is_supported
+from agent_smith.readers.formats import has_known_suffix
 from agent_smith.text.terms import terms
 from agent_smith.text.tokens import head, tokens_in
 
@@ -46,7 +46,7 @@ class FilesMeant:
 
     @property
     def names(self) -> list[str]:
-        written = (name for name in self.asked.question.files if " " not in name and is_supported(name))
+        written = (name for name in self.asked.question.files if " " not in name and has_known_suffix(name))
         return [*(file.source for file in self.files), *written]
 
     @property

@@ -12,7 +12,7 @@ from agent_smith.knowledge.whole.parts import headed
 from agent_smith.messages import Attachment
 from agent_smith.question.about_files import FileQuestion
 from agent_smith.question.places import speaks_of_a_section
-from agent_smith.readers.formats import is_supported
+from agent_smith.readers.formats import has_known_suffix
 from agent_smith.readers.languages import language_of
 from agent_smith.text.terms import terms
 
@@ -54,7 +54,8 @@ def attachments_meant(inquiry: Inquiry, asked: FileQuestion) -> list[Attachment]
         return []  # "it" is what the last answer was about
     if asked.wants_summary and topic and not (question.points_back or asked.says_file or asked.wants_part):
         file = WholeFile.attached(latest[0])
-        return latest if topic & set(terms(file.text[:_TITLE_PAGE])) or headed(file, topic) else []
+        in_title = topic.intersection(terms(file.text[:_TITLE_PAGE]))
+        return latest if 2 * len(in_title) >= len(topic) or headed(file, topic) else []
     whole = asked.wants_summary or (asked.says_file and not topic)
     by_heading = asked.quotes_a_part or speaks_of_a_section(question.typed)
     return latest if whole or asked.wants_part or by_heading else []
@@ -102,7 +103,7 @@ def labels_given(asked: FileQuestion, labels: Sequence[str]) -> list[str]:
 
 def other_names(asked: FileQuestion, found: Sequence[str]) -> list[str]:
     """The names of documents in the question that none of these files has. "Node.js" may be no file."""
-    names = [name for name in asked.question.files if " " not in name and is_supported(name)]
+    names = [name for name in asked.question.files if " " not in name and has_known_suffix(name)]
     return [
         name
         for name in dict.fromkeys(names)

@@ -25,7 +25,8 @@ from agent_smith.question.reading import Question
 
 _ABOUT_FILES = ("catalogue", "changes", "overview", "mentions")
 _ONE_FILE = re.compile(
-    r"\b(?:the|this|that) (?:attached )?(?:file|document|pdf|note|spreadsheet|attachment)\b(?! names?| list)",
+    r"\b(?:the|this|that) (?:attached )?(?:file|document|pdf|note|spreadsheet|attachment)\b(?! names?| list)"
+    r"|\bmany pages\b",
     re.I,
 )
 _LONGEST_PERIOD = 62  # days of notes
