@@ -128,7 +128,7 @@ GENERATED = [
         lambda n: ("Content-Type: text/html\n\n" + repeated("<p>{}\n", n)).encode(),
     ),
     ("a.eml", "paragraphs", 50_000, lambda n: mail_samples.mail("Pump", repeated("{}\n\n", n))),
-    ("a.msg", "attachments", 20, lambda n: mail_samples.outlook_mail("Pump", prose(40), text_files(n))),
+    ("a.msg", "attachments", 10, lambda n: mail_samples.outlook_mail("Pump", prose(40), text_files(n))),
     (
         "a.mbox",
         "mails",

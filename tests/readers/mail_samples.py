@@ -26,7 +26,7 @@ _END, _FREE = 0xFFFFFFFE, 0xFFFFFFFF
 
 
 def compound_file(tree):
-    """[MS-CFB], for under 60 KB of streams of under 4 KB each. A dictionary is a storage."""
+    """[MS-CFB], for up to 8 KB of streams of under 4 KB each. A dictionary is a storage."""
     entries, small, small_chain = [], bytearray(), []
 
     def add(name, content):

@@ -85,12 +85,13 @@ class MemberWalk:
 
     def _member(self, outer: Part, file: File, member: Member, depth: int) -> Iterator[Part]:
         name = f"{outer.name}/{member.name}".lstrip("/")
-        path = _bytes_of(file, member)
-        with path.open("rb") as content:
-            digest = hashlib.file_digest(content, "sha256").hexdigest()
-        if self.wanted(name, digest, *self._progress):
-            yield from self._parts(Part(name, path, digest), member.name.rpartition("/")[2], depth)
-        path.unlink()
+        digest = hashlib.sha256()
+        for piece in _content(file, member):
+            digest.update(piece)
+        if self.wanted(name, digest.hexdigest(), *self._progress):
+            part = Part(name, _bytes_of(file, member), digest.hexdigest())
+            yield from self._parts(part, member.name.rpartition("/")[2], depth)
+            part.path.unlink()
 
     def _charge(self, members: tuple[Member, ...]) -> None:
         self._allowance -= sum(max(member.size, _LEAST_COST) for member in members if member.path)
@@ -118,9 +119,16 @@ def _with_distinct_names(members: tuple[Member, ...]) -> Iterator[Member]:
 def _bytes_of(file: File, member: Member) -> Path:
     if member.path:
         return Path(member.path)
-    path, left = file.new_path(), member.size
-    with file.path.open("rb") as whole, path.open("wb") as piece:
-        whole.seek(member.start)
-        while left and (content := whole.read(min(left, limits.MB))):
-            left -= piece.write(content)
+    path = file.new_path()
+    with path.open("wb") as copy:
+        copy.writelines(_content(file, member))
     return path
+
+
+def _content(file: File, member: Member) -> Iterator[bytes]:
+    left = member.size
+    with Path(member.path or file.path).open("rb") as stream:
+        stream.seek(member.start)
+        while left and (piece := stream.read(min(left, limits.MB))):
+            left -= len(piece)
+            yield piece
