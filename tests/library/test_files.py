@@ -144,6 +144,13 @@ def test_attachments_are_files_too(smith, add):
     ]
 
 
+def test_an_overview_of_many_attachments_has_the_opening_of_each(smith, ollama):
+    files = [Attachment(f"{n}.txt", f"Subject{n} comes first. " + "More words. " * 3000) for n in range(8)]
+    answer = smith.ask([Message("user", (*files, Text("What are my documents about?")))])
+    assert all(f"Subject{n}" in ollama.last_question for n in range(8))
+    assert answer.text.endswith("rests on the opening of each.")
+
+
 def test_what_changed_follows_the_disk(smith, add):
     folder = add("home", HOME)
     write_files(folder, {"new.md": "Just written."})

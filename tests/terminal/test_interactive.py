@@ -136,3 +136,24 @@ def test_remember_in_plain_words_asks_first(terminal, cli):
         terminal.expect(outcome)
     saved = cli("memory", "list").stdout
     assert ("I sail on Sundays" in saved, "I row" in saved) == (True, False)
+
+
+def test_past_lets_a_remote_model_read_earlier_conversations(command, openai_server):
+    import pexpect
+
+    remote = {"providers": {"openai": {"base_url": openai_server.base_url, "remote": True}}}
+    program, *arguments = command("--model", "openai/gpt-test", config=remote)
+    environment = {**os.environ, "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+    with pexpect.spawn(program, arguments, env=environment, encoding="utf-8", timeout=60) as terminal:
+        for line, shown in (
+            ("Which wood suits a fence?", "from the model"),
+            ("/new", "Started"),
+            ("What did we decide about the fence?", "/past sends"),
+        ):
+            enter(terminal, line)
+            terminal.expect(shown)
+        assert "Which wood" not in openai_server.last_question
+        enter(terminal, "/past")
+        terminal.expect("Confidence")
+        assert "--continue" in terminal.before
+        assert "Which wood" in openai_server.last_question

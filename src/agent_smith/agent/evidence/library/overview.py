@@ -18,7 +18,7 @@ from agent_smith.text.tokens import CHARACTERS_PER_TOKEN, tokens_in
 _LOCAL_TOKENS, _REMOTE_TOKENS = 1200, 6000
 _MOST_READMES = 3
 _READ = 4000  # characters at the start of a file
-_SHORTEST, _LONGEST = 100, 600  # characters of a file's opening
+_SHORTEST, _LONGEST = 100, 2000  # characters of a file's opening
 _DESCRIBE = (
     "Describe in a few sentences what these files are about as a whole, and what their main parts are."
 )

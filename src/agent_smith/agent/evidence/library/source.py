@@ -29,6 +29,7 @@ _ONE_FILE = re.compile(
     r"|\bmany pages\b",
     re.I,
 )
+_MOST_SUMMARISED = 5  # attachments; so few are each summarised whole
 _LONGEST_PERIOD = 62  # days of notes
 _WITHHELD = (
     "This model runs on another machine, so your collections are kept from it. "
@@ -71,7 +72,7 @@ class LibraryEvidence(EvidenceSource):
         question, wants = inquiry.question, inquiry.question.wants
         asked = periods(question.typed, date.today()) if wants == "changes" else _days_asked(question)
         text = without(question.typed, asked) if asked else _without_subject(question)
-        attached = any(not file.collection for file in inventory.files)
+        attached = [file for file in inventory.files if not file.collection]
         selection = select_files(inventory, text, inquiry.collections, plainly=wants != "list")
         words = other_words(selection.rest, *_ABOUT_FILES)
         if asked and wants != "changes":
@@ -88,10 +89,10 @@ class LibraryEvidence(EvidenceSource):
         if not (selection.files or words or inquiry.own_documents or attached):
             return Evidence(reply=_WITHHELD, own_material=True)
         if wants in ("overview", "summary"):
-            if attached and not selection.place:  # "this" is what was just given
-                selection = replace(
-                    selection, files=[file for file in selection.files if not file.collection]
-                )
+            if attached and (not selection.place or all(not file.collection for file in selection.files)):
+                if len(attached) <= _MOST_SUMMARISED:
+                    return Evidence()
+                selection = replace(selection, files=attached)  # "this" is what was just given
             return overview(selection, inquiry) if len(selection.files) > 1 and not words else Evidence()
         return self._listed(selection, words, asked, inquiry)
 
