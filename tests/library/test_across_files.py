@@ -83,6 +83,19 @@ def test_a_detail_in_other_words_is_found_by_meaning(config_file, ollama, tmp_pa
     assert "| Firm 5 | Invoices are due in 15 days. |" in text
 
 
+def test_records_need_not_say_what_they_are(smith, add):
+    add("staff", {f"{n}.txt": f"Name: Kim {n}\nRole: Welder" for n in range(5)})
+    assert "| Kim 4 | Welder |" in smith.ask("List all the employees and their roles", model=TINY).text
+
+
+def test_long_pages_that_have_the_words_by_chance_make_no_table(smith, add):
+    page = "Pumps need care. " + "More text follows here. " * 200 + "Mind the prices."
+    add("manual", {f"{n}.md": page if n < 5 else "Other matters." for n in range(12)})
+    assert smith.ask("List all the pumps and their prices", model=TINY).text.startswith(
+        "Hello from the model."
+    )
+
+
 def test_a_list_that_one_file_holds_is_left_to_the_search(smith, add, ollama):
     files = {f"{n}.md": f"# Note {n}\n\nA signal was seen." for n in range(6)}
     add("rail", files | {"book.md": "# Signals\n\n" + "\n".join(f"- Signal S{n} is red" for n in range(30))})

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from agent_smith.question.periods import periods
+from tests.library.conftest import TINY
 
 TODAY = date(2026, 3, 11)  # a Wednesday
 
@@ -114,6 +115,12 @@ def test_a_week_has_all_its_notes_in_order(smith, add):
     assert [source.text for source in sources] == [
         f"Planted row{sunday + n}x today." for n in range(6, -1, -1)
     ]
+
+
+def test_a_small_model_is_spared_retelling_a_note(smith, add, ollama):
+    add("notes", notes("%Y-%m-%d", range(3)))
+    assert smith.ask("What did I do yesterday?", model=TINY).text.endswith("[1]:\n\n> Planted row1x today.")
+    assert ollama.chats == []
 
 
 def test_a_date_in_front_matter_counts(smith, add):

@@ -82,6 +82,8 @@ def test_a_long_list_says_how_many_are_left_out(smith, add):
         ("Which files mention gutters or the accountant?", ["roof.md", "tax/2025.md"]),
         ("Which files mention gutters and wasps?", ["roof.md"]),
         ("Which files in the tax folder mention wasps?", ["tax/2025.md"]),
+        ("Which files in the home collection mention gutters?", ["roof.md"]),
+        ("Which files in the tax folder don't mention wasps?", ["tax/rates.csv"]),
         ("Which files mention C?", []),
         ("Which files mention gut?", []),
     ],

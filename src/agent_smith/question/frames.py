@@ -29,6 +29,7 @@ _FILES = re.compile(
 _WHERE_MENTIONED = re.compile(
     r"(?:where|find all) .*mention|(?:which|what|list)(?: \w+){1,4} mention\b", re.IGNORECASE
 )
+_VERBS = {"mention", "contain"}
 _MOST_OTHER_WORDS = {"catalogue": 3, "changes": 3, "overview": 3, "list": 12, "past": 12}
 _LONGEST = 16  # tokens of a frame on either side
 
@@ -92,7 +93,7 @@ def _best_split(text: str, kind: str) -> Framed | None:
     if kind == "mentions" and len(quoted := list(_QUOTED.finditer(text))) == 1:
         return Framed(quoted[0][0], text[: quoted[0].start()] + text[quoted[0].end() :])
     frame, tokens = _frames()[kind], list(_TOKEN.finditer(text))
-    keys = [_START, *(_key(token[0]) for token in tokens), _END]
+    keys = [_START, *(_form(token[0]) for token in tokens), _END]
     fits = [
         1.0 if pair in frame.pairs else 0.0 if all(key in frame.words | STOP_WORDS for key in pair) else -0.25
         for pair in pairwise(keys)
@@ -106,7 +107,10 @@ def _best_split(text: str, kind: str) -> Framed | None:
     ]
     if not spans:
         return None
-    *_, first, last = max(spans)
+    # In "Which files in the tax folder mention rent?", all that follows "the" would fit as well.
+    *_, first, last = max(
+        spans, key=lambda span: (kind != "mentions" or _VERBS.isdisjoint(keys[span[2] : span[3] + 1]), span)
+    )
     start = tokens[first - 2].end() if first > 1 else 0
     end = tokens[last].start() if last < len(tokens) else len(text)
     return Framed(text[start:end].strip(" ,:：?？"), f"{text[:start]} {text[end:]}")
@@ -117,13 +121,18 @@ def _key(token: str) -> str:
     return "".join(terms(word)[:1]) if word.isalpha() and word not in STOP_WORDS else word
 
 
+def _form(token: str) -> str:
+    """The subject comes after "mention", but before "mentioned"."""
+    return _key(token) + "ed" * token.endswith("ed")
+
+
 @cache
 def _frames() -> dict[str, _Frame]:
     from agent_smith.question.classifier import classifier
 
     frames: dict[str, _Frame] = defaultdict(_Frame)
     for kind, _, example in (line.partition("=") for line in classifier().frames):
-        keys = [_START, *map(_key, _TOKEN.findall(example)), _END]
-        frames[kind].words.update(keys)
+        keys = [_START, *map(_form, _TOKEN.findall(example)), _END]
+        frames[kind].words.update(keys, map(_key, _TOKEN.findall(example)))
         frames[kind].pairs.update(pairwise(keys))
     return frames

@@ -30,12 +30,13 @@ from agent_smith.text.tokens import tokens_in
 
 _FEWEST = 4  # files; the search finds fewer by itself
 _MOST_COUNTED = 200  # mentions in one file
+_RECORD = 3000  # characters of a short file
 _WHOLE_FILE = 1200  # tokens
 _SHORT = 600  # characters of a file that a remote model is given whole
 _EVERY = re.compile(r"\b(?:all|every|each)\b")
 _EVERY_FILE = re.compile(r"\b(?:all|every|each)(?: of)?(?: the| my)? (?:file|document|note)s?\b")
 _WHERE = re.compile(r"\b(?:in|from|at)(?: the)? $")
-_TITLE = re.compile(r"^#{1,2} (.+)", re.MULTILINE)
+_TITLE = re.compile(r"^(?:#{1,2}|name:|title:|subject:) (.+)", re.MULTILINE | re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,17 +86,22 @@ def _series(
     selection: FileSelection, things: Phrase, wanted: Sequence[Phrase]
 ) -> tuple[list[ListedFile], Counter[ListedFile]]:
     """The files that seem to be about one such thing each, and how often any file has the word."""
-    mentions, sure = Counter[ListedFile](), set[ListedFile]()
+    mentions, sure, likely = Counter[ListedFile](), set[ListedFile](), set[ListedFile]()
     for file, text in selection.inventory.texts(selection.files):
-        plain = folded(text)
+        plain, short = folded(text), len(text) <= _RECORD
         if count := len(list(islice(things.places(plain), _MOST_COUNTED))):
             mentions[file] = count
         detailed = bool(wanted) and all(one.is_in_folded(plain) for one in wanted)
-        if things.is_in(f"{file.path} {_title(file, text)}") or (detailed and (count or len(wanted) > 1)):
+        labelled = detailed and all((said := stated(one, text)) and said.labelled for one in wanted)
+        # A long text has many words by chance, so it needs more signs than a short one.
+        signs = bool(count) + detailed + labelled + short
+        if signs >= 3 or things.is_in(f"{file.path} {_title(file, text)}"):
             sure.add(file)
+        elif count and signs == 2:
+            likely.add(file)
     # If nearly all of a folder's files are of the kind, so are those that lack the word.
     sizes = Counter((file.collection, file.folder) for file in selection.files)
-    alike = Counter((file.collection, file.folder) for file in sure | mentions.keys())
+    alike = Counter((file.collection, file.folder) for file in sure | likely)
     whole = {folder for folder, count in alike.items() if count >= _FEWEST and 4 * count >= 3 * sizes[folder]}
     files = [
         file

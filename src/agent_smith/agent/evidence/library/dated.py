@@ -8,6 +8,7 @@ from agent_smith.agent.evidence.base import Evidence, Inquiry
 from agent_smith.agent.evidence.library.listing import within
 from agent_smith.agent.evidence.library.selection import FileSelection
 from agent_smith.knowledge.phrases import Phrase, shortened
+from agent_smith.messages import Source
 from agent_smith.providers.base import Notice
 from agent_smith.question.periods import Period, spelt
 from agent_smith.text.tokens import CHARACTERS_PER_TOKEN
@@ -78,4 +79,12 @@ def dated_notes(
         )
         evidence.notices = [Notice("partial_file", f"The model saw {seen}.")]
         evidence.guidance, evidence.confidence = [f"You see {seen}."], "medium"
+    elif evidence.suffices and inquiry.model.small and inquiry.question.wants != "summary":
+        # Asked what was done, a small model now and then says the opposite of the note.
+        evidence.reply = "\n\n".join(_quoted(source, number) for number, source in enumerate(sent, 1))
     return evidence
+
+
+def _quoted(note: Source, number: int) -> str:
+    lines = "\n".join(f"> {line}".rstrip() for line in note.text.splitlines())
+    return f"Your note of {note.heading} [{number}]:\n\n{lines or '> (empty)'}"

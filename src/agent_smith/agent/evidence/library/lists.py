@@ -76,8 +76,10 @@ def _when(time: datetime) -> str:
     return f"{time:%a} {spelt(time.date())}, {time:%H:%M}"
 
 
-def mentioning(selection: FileSelection, subject: str) -> FileListing:
+def mentioning(selection: FileSelection, subject: str, *, negated: bool = False) -> FileListing:
     """As a phrase. If no file has that: all of its words, anywhere in a file."""
+    if neither := re.fullmatch("neither (.+) nor (.+)", subject):
+        subject, negated = " or ".join(neither.groups()), True
     exact = subject[0] in _QUOTES
     subject = subject.strip(_QUOTES) if exact else re.sub(r"^(?:the|an?|my|our) |[.!]$", "", subject)
     either = [subject] if exact else re.split(r",? or ", subject)
@@ -88,6 +90,10 @@ def mentioning(selection: FileSelection, subject: str) -> FileListing:
         rows = _rows_with(selection, list(map(Phrase, words)), all)
         what = " and ".join(f"“{literal(word)}”" for word in words) if rows else what
     verb = "mention" if len(rows) > 1 else "mentions"
+    if negated:
+        found = {row.file for row in rows}
+        rows = [FileRow(file) for file in selection.files if not (file in found or file.unread)]
+        verb = "do not mention" if len(rows) > 1 else "does not mention" if rows else "fails to mention"
     headline = f"{len(rows) or 'None'} of {selection.counted()}{selection.place} {verb} {what}."
     return FileListing(headline, rows, unread_note(selection))
 

@@ -30,6 +30,7 @@ _ONE_FILE = re.compile(
     re.I,
 )
 _MOST_SUMMARISED = 5  # attachments; so few are each summarised whole
+_NEGATED = re.compile(r"\b(?:not|never|\w+n['’]t|without|nicht|no|pas)\b")
 _LONGEST_PERIOD = 62  # days of notes
 _WITHHELD = (
     "This model runs on another machine, so your collections are kept from it. "
@@ -104,7 +105,7 @@ class LibraryEvidence(EvidenceSource):
             place = f"{selection.place} with {code(' '.join(words))} in the name"
             selection, words = replace(selection, files=named, place=place), []
         if question.wants == "mentions":
-            listing = mentioning(selection, question.about)
+            listing = mentioning(selection, question.about, negated=bool(_NEGATED.search(selection.rest)))
             if words and not listing.rows:
                 return Evidence()
             # With no file that has the words, the search may still find what was meant.
