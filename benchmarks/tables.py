@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 from table_sheets import Sheets
@@ -30,6 +31,12 @@ REFUSAL = "I could not compute"
 def result_rows(answer):
     lines = [line for line in answer.split("\n") if line.startswith("| ")][2:]
     return [[re.sub(r"(?<=\d),(?=\d{3})|\\", "", cell) for cell in line[2:-2].split(" | ")] for line in lines]
+
+
+def first_text(events):
+    """A computed answer comes in one piece. A model's own is not waited for."""
+    with closing(events):
+        return next(event.text for event in events if event.type == "text")
 
 
 def same(cell, value):
@@ -61,7 +68,7 @@ def questions(smith, folder, args):
         ask, sql = line.lstrip(">! ").split(" | ")
         history = [*(history if line[0] == ">" else []), Message.of("user", ask)]
         start = time.perf_counter()
-        answer = smith.ask(history, model=args.model).text
+        answer = first_text(smith.stream(history, model=args.model))
         history.append(Message.of("assistant", answer))
         found = verdict(answer, None if sql == "none" else sheets.clean.execute(sql).fetchall())
         counts["several steps" if line[0] == "!" else "plain"][found] += 1

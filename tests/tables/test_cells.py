@@ -76,6 +76,7 @@ def test_titles_totals_and_notes_are_no_rows(values):
     table += "Supplier,Site,Remark,Litres\nTotal,B,,5\nEsso,B,,7\n,,,42\nSource: the pump's own log,,,\n"
     assert values(table.replace("42", "72")) == [10, 20, 5, 7]
     assert values("Posten;Betrag\nMiete;700\nStrom;80\nSumme;780\n") == [700, 80]
+    assert values("Day,Fuel,Litres\n,,(l)\n2025-01-01,a,1\n2025-01-02,b,2\n-----\n") == [1, 2]
     assert values("Rating,Votes\nAverage,3\nGood,4\nAverage,5\n") == [3, 4, 5]
 
 

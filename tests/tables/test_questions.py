@@ -71,6 +71,13 @@ def test_a_follow_up_keeps_what_it_does_not_change(loans):
     assert rows(loans.then("Break that down by branch")) == [["North Gate", "4"], ["Harbour", "3"]]
 
 
+def test_a_doubt_about_a_result_gets_no_rows_to_count_again(loans, ollama):
+    loans.ask("What is the total revenue from novels?")
+    assert loans.then("Explain [1]").receipt.left_out == ()
+    assert "67.75" in str(ollama.chats[-1]["messages"])
+    assert "L-3" not in str(ollama.chats[-1]["messages"])
+
+
 def test_no_matching_row_is_no_sum_of_zero(loans):
     answer = loans.ask("What is the total revenue in 2019?")
     assert "No row matches" in answer.text

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 COMPUTED = "computed-"  # how the id of a result's source begins
 _MOST_FILES = 3  # that are loaded to see which fits best
+_MOST_SAMPLED = 30  # with more files, the search finds the one whose rows a question asks for
 _MOST_FOLLOW_UPS = 8
+_NO_ROWS = ("nothing", "summary", "overview", "task", "more")
 _ABOUT_FILES = ("catalogue", "mentions", "changes", "overview")
 
 
@@ -44,6 +46,10 @@ def table_question(
     inquiry: Inquiry, library: Library, found: Sequence[Evidence] | None
 ) -> TableQuestion | None:
     """Before the search, when `found` is None, only a question whose every word the table knows is taken."""
+    if inquiry.question.cited:
+        return None
+    if inquiry.question.wants in _NO_ROWS and not (_may_compute(inquiry) or last_result(inquiry)):
+        return None
     hits = [source for evidence in found or () for source in evidence.needed if source.kind == "docs"]
     readings = [
         one
@@ -58,12 +64,17 @@ def table_question(
     return _with_related(best, readings, library)
 
 
-def _meanings(text: str) -> set[str]:
-    return {meaning for cue in cues_in(text)[1] for meaning in cue.meanings}
+def _may_compute(inquiry: Inquiry) -> bool:
+    meanings = {meaning for cue in cues_in(inquiry.question.typed)[1] for meaning in cue.meanings}
+    return inquiry.question.wants == "computation" or bool(
+        meanings & {*OPERATIONS, *DIRECTIONS, *HINTS, "per"}
+    )
 
 
-def _last_result(inquiry: Inquiry) -> Source | None:
-    return next((source for source in inquiry.earlier if source.id.startswith(COMPUTED)), None)
+def last_result(inquiry: Inquiry) -> Source | None:
+    """Of the last answer, if that was computed."""
+    earlier = inquiry.earlier if inquiry.history and "```sql" in inquiry.history[-1].text else ()
+    return next((source for source in earlier if source.id.startswith(COMPUTED)), None)
 
 
 def _table_sets(
@@ -84,11 +95,11 @@ def _table_sets(
         yield tables, True
     scope = (inquiry.collections, inquiry.own_documents, inquiry.request.profile)
     files = library.table_files(*scope) if inquiry.collections != () else []
-    named = [file for file in files if question.names(file.source)]
+    named = [file for file in files if question.files and question.names(file.source)]
     if named and (current := library.current_table_files(named, *scope)):
         yield library.tables.stored(current), True
         return
-    last = _last_result(inquiry)
+    last = last_result(inquiry)
     in_focus = [
         file for file in files if last and (file.collection, file.source) == (last.collection, last.source)
     ]
@@ -121,18 +132,15 @@ def _by_words(inquiry: Inquiry, library: Library, files: Sequence[TableFile]) ->
         for word in terms(re.sub(MONTH, " ", without_cues(typed).lower()))
         if not word.isdecimal()
     ]
-    computes = inquiry.question.wants == "computation" or not _meanings(typed).isdisjoint(
-        (*OPERATIONS, *DIRECTIONS, *HINTS, "per")
-    )
-    everything = rough_words(typed)
-    samples = {file: library.tables.sample(file).words for file in files}
-    shared = {file: sum(not words.isdisjoint(word) for word in own) for file, words in samples.items()}
-    enough = [
-        file
-        for file in files
-        if samples[file] and (2 * shared[file] >= len(own) if computes else 0 < shared[file] >= len(own) - 1)
-    ]
-    return sorted(enough, key=lambda file: (-shared[file], -len(everything & samples[file])))
+    reads_like_one, everything = inquiry.question.wants == "computation", rough_words(typed)
+    computes, scores = _may_compute(inquiry), {}
+    for file in files if computes or len(files) <= _MOST_SAMPLED else ():
+        words = library.tables.sample(file).words
+        shared, in_all = sum(not words.isdisjoint(word) for word in own), len(everything & words)
+        least = (len(own) - bool(reads_like_one and in_all)) / 2 if computes else max(1, len(own) - 1)
+        if words and shared >= least:
+            scores[file] = shared, in_all
+    return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
 def _readings(inquiry: Inquiry, tables: "TableSet", in_focus: bool) -> Iterator[TableQuestion]:
@@ -163,7 +171,7 @@ def _computed_questions(inquiry: Inquiry) -> Iterator[str]:
     """The run of questions before this one that a table answered, latest first."""
     history = inquiry.history[-2 * _MOST_FOLLOW_UPS :]
     for message, answer in zip(history[-2::-2], history[::-2], strict=False):
-        if message.role != "user" or "```sql" not in answer.text or not _last_result(inquiry):
+        if message.role != "user" or "```sql" not in answer.text or not last_result(inquiry):
             return
         yield typed_request(message.text)[0]
 
@@ -189,18 +197,19 @@ def _is_meant(
     is_about_files = wants in _ABOUT_FILES and (
         unknown or not asked.computes or cues & {"file", "rows"} == {"file"}
     )
-    if is_about_files or ("how_to" in cues and "versus" not in cues):
+    is_about_talk = wants == "past" and not (asked.operations and known > unknown)  # "How much did we sell?"
+    if is_about_files or is_about_talk or ("how_to" in cues and "versus" not in cues):
         return False
     if not (asked.computes or (reads_like_one and known > 1) or _asks_for_rows(best, known)):
         return False
     if "named" in cues:
         return best.figure_only or not unknown
-    if found is None:
+    if found is None and wants != "past":  # which is not searched for
         return known > 0 == unknown and (
             best.in_focus or reads_like_one or bool(asked.computes and asked.conditions)
         )
     files = {file.source for file in asked.table.files}
-    leading = [one.needed[0] for one in found if one.confidence == "high" and one.needed]
+    leading = [one.needed[0] for one in found or () if one.confidence == "high" and one.needed]
     if any(source.kind == "docs" and source.source not in files for source in leading):
         return known > 1 and not unknown  # another document may well hold the answer
     was_found = any(source.source in files for source in hits)

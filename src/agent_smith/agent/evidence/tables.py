@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.table_choice import COMPUTED, TableQuestion, table_question
+from agent_smith.agent.evidence.table_choice import COMPUTED, TableQuestion, last_result, table_question
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.tables.finding import TABLE_SUFFIXES
 from agent_smith.knowledge.tables.records import QueryError
@@ -13,7 +13,7 @@ from agent_smith.messages import Source
 from agent_smith.providers.base import Notice
 
 _LONGEST_QUESTION = 500  # characters
-_OTHER_KINDS = ("remember", "profile", "past")
+_OTHER_KINDS = ("remember", "profile")
 _FRAGMENT = (
     "You see only some rows of {}. Do not count, total or rank them; say that this could not be computed."
 )
@@ -31,24 +31,25 @@ class TableEvidence(EvidenceSource):
 
     def applies(self, inquiry: Inquiry) -> bool:
         question = inquiry.question
-        return (
-            0 < len(question.typed) <= _LONGEST_QUESTION
-            and question.wants not in _OTHER_KINDS
-            and not question.cited
-        )
+        return 0 < len(question.typed) <= _LONGEST_QUESTION and question.wants not in _OTHER_KINDS
 
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
         if any(evidence.replaces for evidence in found):
             return Evidence()
+        if (
+            inquiry.question.wants == "computation"
+        ):  # however long a table takes to load, its rows would mislead
+            step.lift_deadline()
         try:
             question = await asyncio.to_thread(
                 table_question, inquiry, self._library, found if self.comes_last else None
             )
         except QueryError as error:
-            return Evidence(
-                notices=[Notice("no_query", str(error))] * self.comes_last,
-                guidance=[_FRAGMENT.format("a table")],
-            )
+            if not (self.comes_last and inquiry.question.wants == "computation"):
+                return Evidence()
+            return Evidence(notices=[Notice("no_query", str(error))], guidance=[_FRAGMENT.format("a table")])
+        if question is None and (last := last_result(inquiry)) and inquiry.asked_again([last]):
+            return Evidence(suffices=True, own_material=True)  # "Are you sure?": the last answer has it all
         if question is None:
             return _warning(inquiry, found)
         if inquiry.draft:  # the table is now loaded, and no model would read its passages

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Any
+from unicodedata import normalize
 
 import duckdb
 from sqlglot import exp
@@ -38,9 +39,8 @@ class TableSet:
         self.size = 0
         for file, text in files:
             self.size += len(text)
-            for written in written_tables(
-                text.encode(errors="replace").decode() if not text.isascii() else text
-            ):
+            clean = text if text.isascii() else normalize("NFC", text.encode(errors="replace").decode())
+            for written in written_tables(clean):
                 alike[tuple(title.casefold() for title in written.header)].append((file, written))
         self.tables: list[TypedTable] = []
         for parts in list(alike.values())[:_MOST_TABLES]:
@@ -48,10 +48,9 @@ class TableSet:
                 self.tables.append(
                     load_table(self._connection, parts, ["cells", *(one.name for one in self.tables)])
                 )
-            except duckdb.OutOfMemoryException:
-                raise QueryError(
-                    f"{parts[0][0].source} needs over {MEMORY} of memory.", code="too_large"
-                ) from None
+            except duckdb.Error as error:
+                cause = str(error).partition("\n")[0]
+                raise QueryError(f"{parts[0][0].source} cannot be loaded as a table. {cause}") from None
 
     def parsed(self, sql: str) -> tuple[exp.Query, list[TypedTable]]:
         """The query, and the tables that it reads. Raises QueryError."""

@@ -63,6 +63,9 @@ class TableFiles:
             select(column.id, column.source, column.digest, column.first_passage, column.passage_count)
             .filter_by(collection_id=collection.id)
             .where(
+                ~func.lower(column.name).like("%.json") | column.text.contains("| --- |")
+            )  # most hold settings
+            .where(
                 column.passage_count > 0,
                 or_(*(func.lower(column.name).like(f"%{end}") for end in TABLE_SUFFIXES)),
             )

@@ -22,6 +22,7 @@ TABLE_SUFFIXES = (
     ".ndjson",
 )
 
+_DELIMITED = TABLE_SUFFIXES[:3]
 _RULE = re.compile(r"\n\|(?: --- \|)+\n")
 _HEADING = re.compile(r"^# (.+)", re.MULTILINE)
 _LONGEST_TITLE = 80
@@ -46,7 +47,11 @@ def attached_table_text(name: str, text: str) -> str:
         if text.lstrip()[:1] in ("[", "{"):
             text = json_data.records_markdown(text)
         else:
-            text = delimited.read_text(text).text if suffix or delimited.is_regular(text) else ""
+            text = (
+                delimited.read_text(text).text
+                if suffix in _DELIMITED or (not suffix and delimited.is_regular(text))
+                else ""
+            )
     return text if _RULE.search(text) else ""
 
 

@@ -1,4 +1,4 @@
-"""Takes the rows that are no data out of a table's cells: totals, repeated headers and notes under it."""
+"""Takes the rows that are no data out of a table's cells: totals, repeated headers, units and notes."""
 
 import re
 from collections import Counter
@@ -21,6 +21,7 @@ class _Suspect:
     texts: list[str]  # its cells that are neither empty nor numbers, folded
     amounts: list[float | None]
     is_sparse: bool  # it leaves cells empty that a company called Total would fill
+    has_misfit: bool  # a column of numbers has something else in it
 
 
 def remove_totals(
@@ -47,13 +48,10 @@ def remove_totals(
         is_total = has_figures and bool((named and row.is_sparse) or only_named)
         if is_last and has_figures and not is_total and (named or row.is_sparse):
             is_total = _sums_up(connection, row, amounts)
-        is_note = (
-            is_last
-            and not has_figures
-            and len(header) > 2
-            and len(row.texts) == 1
-            and row.texts[0].count(" ") > 1
-        )
+        # A name alone in the last row may be data. A sentence or a rule is not.
+        is_note = is_last and len(row.texts) == 1 and len(re.findall(r"\w+", row.texts[0])) not in (1, 2)
+        is_units = row.key == 0 and row.is_sparse and row.has_misfit
+        is_note = not has_figures and ((is_note and len(header) > 2) or is_units)
         if is_total or is_note:
             removed.append(row.key)
             totals += is_total
@@ -71,7 +69,8 @@ def _suspects(
     select = f"SELECT rowid, part, [{cells}], [{amounts}] FROM cells WHERE"
     rows = connection.execute(
         f"{select} CASE WHEN {has_gap} THEN regexp_matches({text}, ?) END UNION "
-        f"{select} rowid IN (SELECT unnest(max(rowid, {_FOOT})) FROM cells GROUP BY part) ORDER BY 1",
+        f"{select} rowid = 0 OR rowid IN (SELECT unnest(max(rowid, {_FOOT})) FROM cells GROUP BY part) "
+        "ORDER BY 1",
         [in_any_language("totals_row")],
     ).fetchall()
     numbers = [n for n, one in enumerate(types) if one.type == "DOUBLE"]
@@ -79,15 +78,9 @@ def _suspects(
     for key, part, row, values in rows:
         read = {n for n, value in zip(numbers, values, strict=True) if value is not None}
         texts = [fold(cell) for n, cell in enumerate(row) if cell and n not in read]
-        suspects.append(
-            _Suspect(
-                key,
-                part,
-                texts,
-                values,
-                bool(labels) and 2 * sum(bool(row[n]) for n in labels) <= len(labels),
-            )
-        )
+        is_sparse = bool(labels) and 2 * sum(bool(row[n]) for n in labels) <= len(labels)
+        has_misfit = any(row[n] and n not in read for n in numbers)
+        suspects.append(_Suspect(key, part, texts, values, is_sparse, has_misfit))
     return suspects
 
 

@@ -181,6 +181,11 @@ def _counts(asked: Computation, functions: Sequence[str]) -> Iterator[Shape]:
         # "How many monitors" are units, and "how many pending" are rows.
         sums = [f"SUM({one.name})" for one in measures_of_kind(asked.table, "quantity")]
         figures = sums if sums and ("sold" in asked.cues or subject.is_plural) else [ROWS, *sums]
+    elif (
+        subject and subject.kind == "unknown" and asked.conditions and not asked.measures
+    ):  # "How many bottles"
+        sums = [f"SUM({one.name})" for one in measures_of_kind(asked.table, "quantity")]
+        figures = sums if sums and "sold" in asked.cues else [ROWS, *sums]
     elif asked.measures and not functions:
         figures = (
             [] if asked.is_about_rows else [ROWS, *(f"SUM({one.name})" for one in asked.possible_measures())]

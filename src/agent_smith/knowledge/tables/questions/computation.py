@@ -124,6 +124,8 @@ def read_computation(question: str, tables: TableSet, table: TypedTable, today: 
     rest = [one for one in mentions if not one.used]
     cues = frozenset(meaning for one in rest if one.kind == "cue" for meaning in one.meanings)
     cues |= {"named"} & {meaning for one in mentions for meaning in one.meanings}
+    if any(one.says("how_much") and one.right.kind == "value" for one in rest) and cues.isdisjoint(HINTS):
+        cues |= {"quantity"} if measures_of_kind(table, "quantity") else set()  # "How much flour"
     groupings = tuple(_groupings(rest, table, conditions, cues))
     measures = _measures([one for one in rest if all(one is not group.mention for group in groupings)], cues)
     for one in rest:  # "total" says what to do, unless it is the column to do it to
@@ -139,6 +141,10 @@ def read_computation(question: str, tables: TableSet, table: TypedTable, today: 
             one, subject, cues, any(other is not one.left for other in measures), question, is_german
         )
     ]
+    grouped = [one.mention for one in groupings]
+    divides = any(
+        one.left.text == "per" and (one.measures or one.has(*HINTS)) and one not in grouped for one in rest
+    )
     has_weekday = any(one.startswith("weekdays") for one in cues)
     asked = Computation(
         table=table,
@@ -153,7 +159,9 @@ def read_computation(question: str, tables: TableSet, table: TypedTable, today: 
         unknown=tuple(one.text for one in unknown),
         missing=tuple(one.text for one in missing),
         unclear=tuple(one.text for one in mentions if one.period and one.period.doubtful),
-        is_plain=cues.isdisjoint(_NOT_PLAIN) and not has_weekday and ("after" not in cues or "per" in cues),
+        is_plain=cues.isdisjoint(_NOT_PLAIN)
+        and not (has_weekday or divides)
+        and ("after" not in cues or "per" in cues),
     )
     return _with_signs(asked, mentions)
 
@@ -209,7 +217,18 @@ def _groupings(
             )
         elif columns and mention.kind == "column":
             yield Grouping(tuple(one.name for one in columns), each, mention, columns[0])
+        elif _is_asked_for(mention, cues):
+            labels = [
+                one for one in table.columns if one.kind == "text" and one.repeats and one not in filtered
+            ]
+            if len(labels) > 1:  # the model chooses; with one, nothing would tell that it is meant
+                yield Grouping(tuple(one.name for one in labels), False, mention, labels[0])
         each_before = each or (each_before and mention.kind == "cue")
+
+
+def _is_asked_for(mention: Mention, cues: frozenset[str]) -> bool:
+    """As "product" is in "Which product sold the most?", where the column has another name."""
+    return mention.kind == "unknown" and mention.left.says("which") and not cues.isdisjoint(DIRECTIONS)
 
 
 def _can_group(column: TableColumn, mention: Mention, each: bool, cues: frozenset[str]) -> bool:
@@ -246,7 +265,11 @@ def _is_missing(
     is_quoted = mention.start > 0 and question[mention.start - 1 : mention.start] in tuple("\"'“‘«„")
     if is_name or is_quoted or mention.kind != "unknown" or re.search(rf"\d|^{MONTH}$", text.lower()):
         return True
-    if mention is subject:
+    # In "the North region" and "for customer Ann" it only says what the value is.
+    beside_value = left.kind == "value" or (
+        mention.right.kind == "value" and left.says("preposition", "from", "to")
+    )
+    if mention is subject or (beside_value and not text.endswith("ed")) or _is_asked_for(mention, cues):
         return False
     while left.meanings == {"filler"}:
         left = left.left

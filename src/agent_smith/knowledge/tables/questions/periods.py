@@ -15,6 +15,10 @@ _PART_OF_YEAR = re.compile(
     rf"\b(?:(?P<letter>[qh])(?P<number>[1-4])|(?P<ordinal>{'|'.join(_ORDINALS)}) (?P<word>quarter|half))\b"
     r"(?: of the year)?(?:[ ,]+(?:of )?(?P<year>(?:19|20)\d\d)\b)?"
 )
+_COUNTS = ("two", "three", "four", "five", "six", "seven", "eight", "nine")
+_FIRST_MONTHS = re.compile(
+    rf"\bfirst (?P<count>[2-9]|{'|'.join(_COUNTS)}) months(?: of the year| of (?P<year>(?:19|20)\d\d))?"
+)
 _MONTH_ALONE = (re.compile(rf"(?!may (?:i|we)\b){MONTH}"), re.compile(r"(?<!\d)(?P<month>1[0-2]|[1-9])月份?"))
 ANY_YEAR = 4  # stands for a year that is not given; it has a 29 February
 
@@ -74,6 +78,9 @@ def _parts_of_years(text: str) -> Iterator[NamedPeriod]:
         months = 3 if (match["letter"] or match["word"])[0] == "q" else 6
         number = int(match["number"]) - 1 if match["number"] else _ORDINALS.index(match["ordinal"]) % 4
         yield from _period(match.span(), int(match["year"] or 0), number * months + 1, months=months)
+    for match in _FIRST_MONTHS.finditer(text):
+        months = int(match["count"]) if match["count"].isdecimal() else _COUNTS.index(match["count"]) + 2
+        yield from _period(match.span(), int(match["year"] or 0), 1, months=months)
 
 
 def _dates(text: str) -> Iterator[NamedPeriod]:

@@ -88,10 +88,13 @@ def _period_of(mention: Mention) -> NamedPeriod | None:
 
 def _of_dates(found: _Range, mentions: Sequence[Mention], table: TypedTable, today: date) -> Condition | None:
     start, end = _period_of(found.low), _period_of(found.high)
+    if not start and end and end.first == end.last and found.low.number in range(1, end.first.day):
+        day = end.first.replace(day=int(found.low.number))  # "from 1 to 15 March"
+        start = NamedPeriod(end.span, day, day)
     if not (start and end and table.dates) or start.doubtful or end.doubtful:
         return None
     beside_measure = found.sign == "BETWEEN" and (found.first.before().measures or found.high.right.measures)
-    if not found.low.period and (found.first.says(*_OF_AMOUNTS) or beside_measure):
+    if not found.high.period and (found.first.says(*_OF_AMOUNTS) or beside_measure):
         return None  # "over 2000" is an amount
     columns = [column for one in mentions for column in one.take_column(table.dates)] or table.dates
     found.low.before().take("year", "month", "quarter")

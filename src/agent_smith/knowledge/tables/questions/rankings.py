@@ -17,7 +17,8 @@ def rankings(asked: Computation) -> Iterator[Shape]:
     cues, groupings = asked.cues, asked.groupings
     for_each = any(one.each for one in groupings) and "rank" not in cues and not asked.limit
     if cues & _BY_TIME:
-        if not (cues & (_UP | _DOWN) or set(asked.operations) - {"how_much"} or for_each):
+        of_periods = any(one.column is None and one.mention.is_plural for one in groupings)
+        if not (cues & (_UP | _DOWN) or set(asked.operations) - {"how_much"} or for_each or of_periods):
             yield from _by_time(asked)
     elif asked.measures[1:] or "distinct" in cues:
         return
