@@ -36,6 +36,19 @@ def test_a_larger_model_writes_a_query_of_several_steps(loans, ollama):
     assert len(ollama.chats) == 1
 
 
+def test_the_words_say_all_that_the_query_does(loans, ollama):
+    query = (
+        "SELECT reader, SUM(total) AS s FROM loans GROUP BY ALL HAVING s > 1 ORDER BY 2 DESC LIMIT 1 OFFSET 1"
+    )
+    ollama.script(sql(query))
+    answer = loans.ask("Which reader has the second highest total?", model=LARGER)
+    assert rows(answer) == [["Olu Reed", "75"]]
+    assert answer.text.startswith(
+        "The sum of Total for each Reader, keeping those where the sum of Total is over 1: "
+        "the highest, after the first 1."
+    )
+
+
 def test_a_query_that_does_not_fit_the_question_is_sent_back_and_never_shown(loans, ollama):
     for wrong, fault in {
         RIGHT.replace("branch = 'north gate' AND", ""): "leaves out “North Gate”",

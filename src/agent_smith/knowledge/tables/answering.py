@@ -28,7 +28,9 @@ class Computed:
 def compute(tables: TableSet, sql: str) -> Computed:
     """Raises QueryError."""
     query, read = tables.parsed(sql)
-    query, words = _by_part(query, read[0]), Description(read)
+    words = Description(read)
+    query = _by_part(query, read[0])
+    what = words.of_query(query)
     limit = query.args["limit"].expression if query.args.get("limit") else None
     wanted = int(limit.name) if limit and limit.is_int else 0
     lists_rows = not query.find(exp.AggFunc, exp.Group, exp.Distinct)
@@ -43,7 +45,6 @@ def compute(tables: TableSet, sql: str) -> Computed:
         *_notes(result, read, matching, wanted),
         *(f"In {column.title}, {column.caveat}." for column in used if column.caveat),
     ]
-    what = words.of_query(query)
     shown = (
         "No row matches." if is_empty else result_table(result, query, words),
         as_text(" ".join(notes)),

@@ -10,7 +10,7 @@ from agent_smith.knowledge.tables.records import TableColumn, TypedTable
 _OF = {
     exp.Sum: "sum", exp.Avg: "average", exp.Median: "median", exp.Max: "highest value",
     exp.Min: "lowest value", exp.Stddev: "standard deviation", exp.Year: "year", exp.Month: "month",
-    exp.Quarter: "quarter", exp.Dayname: "weekday", exp.Abs: "size",
+    exp.Quarter: "quarter", exp.Dayname: "weekday", exp.Monthname: "month", exp.Abs: "size",
 }  # fmt: skip
 _BETWEEN = {
     exp.EQ: "is", exp.NEQ: "is not", exp.NullSafeNEQ: "is not", exp.GT: "is over", exp.GTE: "is at least",
@@ -31,60 +31,73 @@ class Description:
 
     def of_query(self, query: exp.Expr) -> str:
         if not isinstance(query, exp.Select):
-            return "the query below"
-        aliases = {
-            one.alias: one.this
-            for one in query.selects
-            if isinstance(one, exp.Alias) and not self.column(exp.column(one.alias))
-        }
-
-        def meant(node: exp.Expr) -> exp.Expr:
-            if node.is_int and 0 < int(node.name) <= len(query.selects):
-                return query.selects[int(node.name) - 1].unalias()
-            return aliases.get(node.name, node) if isinstance(node, exp.Column) else node
-
-        group, order, limit = (query.args.get(part) for part in ("group", "order", "limit"))
-        groups = (
-            [meant(one) for one in group.find(exp.Rollup, exp.Group, bfs=False).expressions] if group else []
-        )
-        groups = [
-            inner for one in groups for inner in (one.expressions if isinstance(one, exp.Rollup) else [one])
-        ]
+            return "the result of the query below"
+        groups = self._groups(query)
         shown = [one.unalias() for one in query.selects if one.unalias() not in groups]
         words = " and ".join(map(self.of, shown or groups))
         if query.args.get("distinct"):
             words = f"the different values of {words}"
         if shown and groups:
             words += f" for each {' and '.join(self.of(one).removeprefix('the ') for one in groups)}"
-        if (source := query.args.get("from_")) and isinstance(source.this, exp.Subquery):
-            words += f", from ({self.of_query(source.this.this)})"
-        for step in query.ctes:
+        source = query.args.get("from_")
+        for step in (
+            *query.ctes,
+            *([source.this] if source and isinstance(source.this, exp.Subquery) else []),
+        ):
             words += f", from ({self.of_query(step.this)})"
-        for part, lead in (("where", "where"), ("having", "keeping those where")):
-            if clause := query.args.get(part):
-                words += f"{',' if groups else ''} {lead} {self.of(clause.this)}"
-        if order and limit:
-            first, count = order.expressions[0], limit.expression.name
-            key = meant(first.this)
-            is_date = (column := self.column(key)) and column.kind == "date"
-            end = (
-                ("latest" if is_date else "highest")
-                if first.args.get("desc")
-                else ("earliest" if is_date else "lowest")
-            )
-            words += f": the {'' if count == '1' else f'{count} '}{end}"
-            words += "" if shown == [key] and groups else f" by {self.of(key)}"
-        elif limit:
-            words += f": the first {limit.expression.name}"
-        return words
+        for part, lead in (
+            ("where", "where"),
+            ("having", "keeping those where"),
+            ("qualify", "keeping those where"),
+        ):
+            if (clause := query.args.get(part)) is not None:
+                test = clause.this.transform(
+                    lambda node: self._meant(node, query) if isinstance(node, exp.Column) else node
+                )
+                words += f"{',' if groups else ''} {lead} {self.of(test)}"
+        return words + self._ranking(query, shown if groups else [])
+
+    def _meant(self, node: exp.Expr, query: exp.Select) -> exp.Expr:
+        """What a place or an alias in a later clause stands for."""
+        if node.is_int and 0 < int(node.name) <= len(query.selects):
+            return query.selects[int(node.name) - 1].unalias()
+        named = (one.unalias() for one in query.selects if one.alias and one.alias == node.name)
+        return next(named, node) if isinstance(node, exp.Column) and not self.column(node) else node
+
+    def _groups(self, query: exp.Select) -> list[exp.Expr]:
+        if not (group := query.args.get("group")):
+            return []
+        if group.args.get("all"):
+            return [one.unalias() for one in query.selects if not one.find(exp.AggFunc)]
+        return [self._meant(one, query) for one in (group.find(exp.Rollup) or group).expressions]
+
+    def _ranking(self, query: exp.Select, figures: Sequence[exp.Expr]) -> str:
+        order, limit, offset = (query.args.get(part) for part in ("order", "limit", "offset"))
+        if not (limit and limit.expression):
+            return ""
+        count, skipped = (
+            limit.expression.name,
+            f", after the first {offset.expression.name}" if offset else "",
+        )
+        if not order:
+            return f": the first {count}{skipped}"
+        key = self._meant(order.expressions[0].this, query)
+        ends = (
+            ("earliest", "latest")
+            if (column := self.column(key)) and column.kind == "date"
+            else ("lowest", "highest")
+        )
+        end = ends[bool(order.expressions[0].args.get("desc"))]
+        by = "" if figures == [key] else f" by {self.of(key)}"
+        return f": the {'' if count == '1' else f'{count} '}{end}{by}{skipped}"
 
     def of(self, node: exp.Expr) -> str:
         kind = type(node)
         match node:
+            case exp.Star() | exp.Column(this=exp.Star()):
+                return "the rows"
             case exp.Column():
                 return column.title if (column := self.column(node)) else node.name.replace("_", " ")
-            case exp.Star():
-                return "the rows"
             case exp.Literal():
                 return node.name.removesuffix(".0") if node.is_number else node.name
             case exp.Paren() if isinstance(node.this, exp.Binary):
@@ -128,6 +141,8 @@ class Description:
                 return f"the {_PERIODS[node.text('format')]} of {self.of(node.this)}"
             case exp.DPipe(expression=exp.Quarter() as quarter):
                 return self.of(quarter)
+            case exp.DateTrunc() | exp.TimestampTrunc():
+                return f"the {node.text('unit').lower()} of {self.of(node.this)}"
             case exp.Extract():
                 return f"the {node.name.lower()} of {self.of(node.expression)}"
             case exp.EQ(this=exp.Month() as month) if (

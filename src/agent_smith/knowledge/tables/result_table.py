@@ -44,7 +44,7 @@ def _title(node: exp.Expr, column: TableColumn | None, words: Description) -> st
     """A model's own name for a figure may say what it is not, so it is used only for formulas."""
     inner = node.unalias()
     title = words.of(inner).removeprefix("the ")
-    if node.alias and not column and not isinstance(inner, exp.Count):
+    if len(node.alias) > 3 and not column and not isinstance(inner, exp.Count):
         title = node.alias.removeprefix("of_").replace("_", " ")
     if not (column and isinstance(inner, exp.Column)):
         title = title[:1].upper() + title[1:]

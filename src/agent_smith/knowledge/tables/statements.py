@@ -13,7 +13,7 @@ _LONGEST = 4000  # characters
 # multiply a value's size are not here: repeat, pad, replace, format, range and string_agg.
 _FUNCTIONS = frozenset(
     """abs and any_value arg_max arg_min avg case cast ceil coalesce concat contains corr count count_if
-    cume_dist current_date current_timestamp date date_add date_diff date_from_parts date_part date_sub
+    cume_dist current_date current_timestamp date date_add datediff date_from_parts date_part date_sub
     date_trunc day day_of_month day_of_week day_of_week_iso day_of_year dayname dense_rank ends_with
     exists exp extract first first_value floor greatest hour if lag last last_day last_value lead least
     left length ln log logical_and logical_or lower max median min minute mode month monthname ntile
