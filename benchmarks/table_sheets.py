@@ -34,7 +34,7 @@ class Sheets:
         with (self.folder / name).open("w", newline="", encoding=encoding) as file:
             csv.writer(file, delimiter=delimiter).writerows(rows)
 
-    def development(self):
+    def first(self):
         pick, whole = self.pick, self.whole
         names = [f"{first} {last}" for first in FIRST for last in LAST]
         departments = ["Engineering", "Sales", "IT", "Human Resources", "Finance"]
@@ -104,7 +104,7 @@ class Sheets:
         }
         (self.folder / "helpdesk.json").write_text(json.dumps(records))
 
-    def held_out(self):
+    def second(self):
         pick, whole = self.pick, self.whole
         airports = ["Dublin", "Vienna", "Prague", "Athens", "Riga"]
         rows = [

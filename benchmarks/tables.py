@@ -33,10 +33,16 @@ def result_rows(answer):
     return [[re.sub(r"(?<=\d),(?=\d{3})|\\", "", cell) for cell in line[2:-2].split(" | ")] for line in lines]
 
 
-def first_text(events):
+def computed_text(events):
     """A computed answer comes in one piece. A model's own is not waited for."""
+    text = ""
     with closing(events):
-        return next(event.text for event in events if event.type == "text")
+        for event in events:
+            sources = event.grounding.sources if event.type == "started" else ()
+            text += event.text if event.type == "text" else ""
+            if (sources and not sources[0].id.startswith("computed-")) or 0 < len(text) < 20:
+                break
+    return text
 
 
 def same(cell, value):
@@ -59,7 +65,7 @@ def verdict(answer, expected):
 
 def questions(smith, folder, args):
     sheets = Sheets(folder)
-    getattr(sheets, args.set.replace("-", "_"))()
+    sheets.first() if args.set == "development" else sheets.second()
     smith.ingest("sheets", folder)
     counts, history = {"plain": Counter(), "several steps": Counter()}, []
     for line in (HERE / f"table_questions/{args.set}.txt").read_text("utf-8").splitlines():
@@ -68,7 +74,7 @@ def questions(smith, folder, args):
         ask, sql = line.lstrip(">! ").split(" | ")
         history = [*(history if line[0] == ">" else []), Message.of("user", ask)]
         start = time.perf_counter()
-        answer = first_text(smith.stream(history, model=args.model))
+        answer = computed_text(smith.stream(history, model=args.model))
         history.append(Message.of("assistant", answer))
         found = verdict(answer, None if sql == "none" else sheets.clean.execute(sql).fetchall())
         counts["several steps" if line[0] == "!" else "plain"][found] += 1
@@ -80,8 +86,8 @@ def questions(smith, folder, args):
 
 def mistakes(smith, folder, args):
     sheets = Sheets(folder)
-    sheets.development()
-    sheets.held_out()
+    sheets.first()
+    sheets.second()
     smith.ingest("sheets", folder)
     asked = routed = 0
     for path in [*sorted((HERE / "dialogues").rglob("*.json")), *args.dialogues]:
@@ -130,7 +136,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=["questions", "mistakes", "speed"])
     parser.add_argument("--model", default="builtin/granite-4.0-350m")
-    parser.add_argument("--set", default="development", choices=["development", "held-out"])
+    parser.add_argument("--set", default="development", choices=["development", "development-2", "held-out"])
     parser.add_argument("--only", default="", metavar="PATTERN", help="ask only the lines that match")
     parser.add_argument("--dialogues", type=Path, nargs="*", default=[], help="more ordinary questions")
     parser.add_argument("--rows", type=int, default=1_000_000)

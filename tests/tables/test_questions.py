@@ -132,6 +132,11 @@ def test_files_with_one_header_are_added_up_and_shown_apart(desk):
     assert rows(desk.ask("What are the total takings in may.csv?")) == [["30"]]
 
 
+def test_the_longest_is_not_the_dearest(desk):
+    desk.add({"films.csv": "Film,Minutes,Price\nDawn,200,3.50\nDusk,90,9.00\n"})
+    assert rows(desk.ask("Which is the longest film?")) == [["Dawn", "200", "3.5"]]
+
+
 def test_spending_on_a_bank_statement_is_what_is_under_zero(desk):
     desk.add(
         {"bank.csv": "Payee,Amount\nMILL BAKERY 12,-4.50\nWAGES,900\nMILL BAKERY 77,-3.25\nGAS CO,-60\n"}

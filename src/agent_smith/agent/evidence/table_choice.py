@@ -195,9 +195,9 @@ def _is_meant(
     known += "rows" in cues and (best.in_focus or not unknown)
     known += bool(known) and (asked.is_about_rows or any(one.is_of_dates for one in asked.conditions))
     is_about_files = wants in _ABOUT_FILES and (
-        unknown or not asked.computes or cues & {"file", "rows"} == {"file"}
+        unknown or not asked.computes or ("file" in cues and not asked.is_about_rows)
     )
-    is_about_talk = wants == "past" and not (asked.operations and known > unknown)  # "How much did we sell?"
+    is_about_talk = wants == "past" and not (asked.computes and known > unknown)  # "How much did we sell?"
     if is_about_files or is_about_talk or ("how_to" in cues and "versus" not in cues):
         return False
     if not (asked.computes or (reads_like_one and known > 1) or _asks_for_rows(best, known)):

@@ -32,8 +32,8 @@ async def computed(question: TableQuestion, step: Step) -> Computed:
     if asked.unclear:
         raise QueryError(f"{_quoted(asked.unclear)} can be read in two ways. Write the month's name.")
     options = await asyncio.to_thread(candidates, asked)
-    is_clear = len(options) == 1 and not asked.unknown
-    if not is_clear and model.is_language_model and not model.small:
+    is_understood = bool(options) and not asked.unknown
+    if not is_understood and model.is_language_model and not model.small:
         step.report(f"Writing a query for {asked.table.title}")
         try:
             return _noting(await _written(question, step), asked.missing)

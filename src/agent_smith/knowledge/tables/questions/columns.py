@@ -24,6 +24,8 @@ def measures_of_kind(table: TypedTable, hint: str) -> list[TableColumn]:
     numbers = [column for column in table.columns if column.is_measure]
     if hint == "percent":
         return [column for column in numbers if "%" in column.unit + column.title]
+    if hint == "size":
+        return [column for column in numbers if not is_money(column)]
     if hint not in ("money", "price"):
         return [column for column in numbers if means(column.title, hint)]
     money = [column for column in numbers if is_money(column) and not means(column.title, "quantity")]
@@ -36,7 +38,7 @@ def measures_for(table: TypedTable, hints: Collection[str]) -> list[TableColumn]
     """`hints` are meanings of the question's words, such as `money` for "revenue"."""
     kinds = (
         measures_of_kind(table, hint)
-        for hint in ("age", "quantity", "price", "money", "percent")
+        for hint in ("age", "size", "quantity", "price", "money", "percent")
         if hint in hints
     )
     return next(filter(None, kinds), [column for column in table.columns if column.is_measure])

@@ -80,7 +80,7 @@ class Computation:
     def possible_measures(self, usual: str = "money") -> list[TableColumn]:
         """`usual` is the kind that is meant where the question gives no hint."""
         named = [column for columns in self.measures for column in columns]
-        return named or measures_for(self.table, self.cues & {*HINTS, "age"} or {usual})
+        return named or measures_for(self.table, self.cues & {*HINTS, "age", "size"} or {usual})
 
     def after(self, earlier: "Computation") -> "Computation":
         """As a follow-up: what it does not say anew stays as it was."""
@@ -247,7 +247,8 @@ def _can_group(column: TableColumn, mention: Mention, each: bool, cues: frozense
             each or (mention.before().says("which") and not cues & {"latest", "earliest"})
         )
     if column.identifies and not column.repeats:  # an average "per order" is that of the rows
-        return each and not ranks and not cues & {"average", "median"}
+        is_broken_down = mention.after().says("per")  # "break down the orders by shop"
+        return each and not (ranks or is_broken_down or cues & {"average", "median"})
     return True
 
 
@@ -277,7 +278,11 @@ def _is_missing(
         mention.start and mention.right.names_rows
     ):
         return True
-    if cues & {*COUNTS, "share"}:  # "How many orders failed?", but not "How many did Ann handle?"
+    if mention.right.says("from", "to") and mention.after().kind == "value":  # "departed from Oslo"
+        return False
+    if cues & {*COUNTS, "share"} and not (
+        subject and subject.measures
+    ):  # "How many orders failed?", but not "How many did Ann handle?"
         return not (
             (left.kind == "column" and left is not subject)
             or (left.kind == "value" and left.left.says("has"))

@@ -177,7 +177,7 @@ def _of_numbers(found: _Range, table: TypedTable) -> Condition | None:
     if sign and not years and high.right.names_rows and low.kind == "number":
         high.right.used = True
         return Condition(low, {None: f"COUNT(*) {comparison}"}, (low.number, high.number), comparison)
-    before, after = found.first.before("unknown", "not"), high.after(*_AFTER)
+    before, after = found.first.before("unknown", "not", "per"), high.after(*_AFTER)
     titles = (high.right, before, *([] if after.has("sum") else [after]))
     named = next(filter(None, (title.take_column(years or numeric) for title in titles)), years)
     columns = named or _fitting(
