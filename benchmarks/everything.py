@@ -57,6 +57,9 @@ def main():
     run("memory", "speed", locomo, needs=[locomo])
     run("formats", "--time", "--export-mb", 1000)
     run("whole_routes", manual, ROOT / "src/agent_smith/agent", needs=[manual])
+    run("tables", "questions", "--set", "held-out")
+    run("tables", "mistakes")
+    run("tables", "speed")
     run("conversations")
     run("page")
 

@@ -2,12 +2,13 @@
 
 import io
 import json
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 
 from agent_smith.knowledge.tables.queries import tables_of
-from tests.readers.samples import relationships, xlsx
+from tests.readers.samples import relationships, xlsx, zipped
 from tests.tables.conftest import rows
 
 
@@ -143,3 +144,14 @@ def test_a_cells_comment_is_read_and_the_cell_stays_a_number(desk):
     text = desk.smith._app.library.text("desk", "fees.xlsx").text
     assert text.endswith("Comment on A2 (Chess): Ask Bo\n\nComment on B3 (Rowing, 30): Rises in May")
     assert rows(desk.ask("What is the total fee?")) == [["42"]]
+
+
+def test_a_comment_in_an_opendocument_sheet_is_read(desk):
+    note = b"<office:annotation><text:p>Out of stock</text:p></office:annotation>"
+    with ZipFile(Path(__file__).parent.parent / "readers/saved/prices.ods") as saved:
+        parts = {name: saved.read(name) for name in saved.namelist()}
+    parts["content.xml"] = parts["content.xml"].replace(b"<text:p>Nut", note + b"<text:p>Nut")
+    desk.add({"prices.ods": zipped(parts)})
+    text = desk.smith._app.library.text("desk", "prices.ods").text
+    assert "| 00007 | Nut |" in text
+    assert "(00007, Nut): Out of stock" in text

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import islice
 
 from agent_smith.readers import grid
@@ -18,7 +19,7 @@ _SAMPLE_CHARACTERS = 200_000
 
 
 def read(file: File) -> Document:
-    return read_text(decode(file.path.read_bytes()))
+    return read_text(decode(file.path.read_bytes()), file.made_progress)
 
 
 def is_regular(text: str) -> bool:
@@ -28,12 +29,14 @@ def is_regular(text: str) -> bool:
     return lines > 2 and max(_regularity(sample, delimiter) for delimiter in _DELIMITERS) >= 0.9 * lines
 
 
-def read_text(text: str) -> Document:
+def read_text(text: str, made_progress: Callable[[], None] = lambda: None) -> Document:
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], hint[1]
     else:
         delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text[:_SAMPLE_CHARACTERS], candidate))
+    made_progress()
     rows = _rows(text, delimiter)
+    made_progress()
     if rows and rows[-1] and rows[-1][-1].endswith("\n") and not text.rstrip().endswith('"'):
         rows = _rows(text, delimiter, quotes=False)
         warning = "A quotation mark is never closed, so quotation marks were read as ordinary text."
