@@ -1,7 +1,7 @@
 """The wait for the first token through `/v1/responses`, beside `/v1/chat/completions`.
 
-Each question goes through both, in turns and in changing order, to a stand-in model. The last column is
-the median of the differences within those pairs, which a busy machine moves least.
+Each question goes through both, in changing order, to a stand-in model. The figures are the median, and the
+fifth percentile, which a busy machine moves less.
 """
 
 import argparse
@@ -42,8 +42,11 @@ def compare(server, questions, turns, *, kept=False, **fields):
         bodies = [(CHAT, {"messages": messages}), (RESPONSES, going_on)]
         for path, body in bodies[:: 1 if number % 2 else -1]:
             waits[path].append(first_token_ms(server, path, body | fields))
-    added = [ours - chat for chat, ours in zip(*waits.values(), strict=True)]
-    return [statistics.median(values) for values in (*waits.values(), added)]
+    row = []
+    for percent in (50, 5):
+        chat, responses = (statistics.quantiles(values, n=100)[percent - 1] for values in waits.values())
+        row += [chat, responses, responses - chat]
+    return row
 
 
 def main():
@@ -72,7 +75,8 @@ def main():
                 "turn 21, history sent": compare(server, questions, 20, collections=[]),
                 "turn 21, previous_response_id": compare(server, questions, 20, kept=True, collections=[]),
             }
-    print(f"{'milliseconds':32}{'chat':>10}{'responses':>10}{'added':>10}")
+    print(f"{'milliseconds':32}{'median':>30}{'fifth percentile':>30}")
+    print(" " * 32 + f"{'chat':>10}{'responses':>10}{'added':>10}" * 2)
     for name, row in rows.items():
         print(f"{name:32}" + "".join(f"{value:10.2f}" for value in row))
 
