@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.files import FileEvidence, FilesMeant, cited_summaries, opening_of
+from agent_smith.agent.evidence.file_parts import FilesMeant
+from agent_smith.agent.evidence.files import FileEvidence, cited_summaries, opening_of
 from agent_smith.agent.evidence.meant import attachments_meant, note_missing, other_names
 from agent_smith.agent.evidence.passages import CANDIDATES, from_results, to_search_for
 from agent_smith.knowledge.library import Library

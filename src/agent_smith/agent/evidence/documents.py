@@ -7,7 +7,8 @@ from typing import Any
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.files import FileEvidence, FilesMeant, cited_summaries
+from agent_smith.agent.evidence.file_parts import FilesMeant
+from agent_smith.agent.evidence.files import FileEvidence, cited_summaries
 from agent_smith.agent.evidence.meant import attachments_meant, labels_given, note_missing, stored_names
 from agent_smith.agent.evidence.passages import CANDIDATES, from_results, to_search_for
 from agent_smith.knowledge.library import Library

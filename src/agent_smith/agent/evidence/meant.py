@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from agent_smith.agent.evidence.base import Evidence, Inquiry
-from agent_smith.agent.evidence.files import say
+from agent_smith.agent.evidence.file_parts import say
 from agent_smith.knowledge.search.results import Results
 from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.knowledge.whole.parts import headed
