@@ -1,11 +1,12 @@
 """The markdown that every parser writes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from agent_smith.readers.limits import check_cells
 
+_ROWS_AT_A_TIME = 50_000
 _STARTS_A_BLOCK = re.compile(r"^( {0,3})(#{1,6}(?:\s|$)|```|~~~|<[A-Za-z!?/]|[=-]+ *$)", re.MULTILINE)
 
 
@@ -64,7 +65,7 @@ def fenced(code: str, language: str = "", *, keep_lines: bool = False) -> str:
     return f"{fence}{language}\n{body}\n{fence}"
 
 
-def table(rows: Iterable[Sequence[str]]) -> str:
+def table(rows: Iterable[Sequence[str]], made_progress: Callable[[], None] = lambda: None) -> str:
     """The first row is the header. Empty rows and columns are left out."""
     cells = [row for row in rows if any(map(str.strip, row))]
     if not cells:
@@ -72,7 +73,11 @@ def table(rows: Iterable[Sequence[str]]) -> str:
     width = max(map(len, cells))
     check_cells(len(cells) * width)
     used = [n for n in range(width) if any(n < len(row) and row[n].strip() for row in cells)]
-    lines = [_row([row[n] if n < len(row) else "" for n in used]) for row in cells]
+    lines = []
+    for row in cells:
+        lines.append(_row([row[n] if n < len(row) else "" for n in used]))
+        if len(lines) % _ROWS_AT_A_TIME == 0:
+            made_progress()
     lines.insert(1, _row(["---"] * len(used)))
     return "\n".join(lines)
 

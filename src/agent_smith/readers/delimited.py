@@ -40,8 +40,8 @@ def read_text(text: str, made_progress: Callable[[], None] = lambda: None) -> Do
     if rows and rows[-1] and rows[-1][-1].endswith("\n") and not text.rstrip().endswith('"'):
         rows = _rows(text, delimiter, quotes=False)
         warning = "A quotation mark is never closed, so quotation marks were read as ordinary text."
-        return Document(grid.to_markdown(rows), warnings=(warning,))
-    return Document(grid.to_markdown(rows))
+        return Document(grid.to_markdown(rows, made_progress), warnings=(warning,))
+    return Document(grid.to_markdown(rows, made_progress))
 
 
 def _rows(text: str, delimiter: str, *, quotes: bool = True) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """Finds the tables in a grid of cells, laid out as people do in spreadsheets."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import median_high
 
 from agent_smith.readers import blocks
@@ -13,8 +13,8 @@ _MAX_TITLE_ROWS = 10
 Row = Sequence[str]
 
 
-def to_markdown(rows: Iterable[Row]) -> str:
-    return blocks.join(block for table in _tables(rows) for block in _titled_table(table))
+def to_markdown(rows: Iterable[Row], made_progress: Callable[[], None] = lambda: None) -> str:
+    return blocks.join(block for table in _tables(rows) for block in _titled_table(table, made_progress))
 
 
 def _filled(row: Row) -> list[str]:
@@ -76,8 +76,8 @@ def _is_header_with_gaps(row: Row, below: Row) -> bool:
     return ends[0] >= ends[1] and bool(figures) and not _has_numbers(row)
 
 
-def _titled_table(rows: list[Row]) -> Iterator[str]:
+def _titled_table(rows: list[Row], made_progress: Callable[[], None]) -> Iterator[str]:
     titles = _count_titles(rows)
     for row in rows[:titles]:
         yield blocks.paragraph(" ".join(_filled(row)))
-    yield blocks.table(rows[titles:])
+    yield blocks.table(rows[titles:], made_progress)

@@ -59,7 +59,7 @@ def _document(workbook: CalamineWorkbook, displays_of: DisplaysOfSheet, file: Fi
         notes = [
             _comment(comment, rows, left) for comment in comments.get(about.name, ()) if comment[2].strip()
         ]
-        if tables := blocks.join([grid.to_markdown(rows), *notes]):
+        if tables := blocks.join([grid.to_markdown(rows, file.made_progress), *notes]):
             hidden = "" if about.visible == SheetVisibleEnum.Visible else " (hidden sheet)"
             sections += [blocks.heading(1, about.name + hidden), tables]
     return Document(blocks.join(sections), warnings=tuple(warnings))

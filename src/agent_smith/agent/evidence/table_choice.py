@@ -24,6 +24,7 @@ COMPUTED = "computed-"  # how the id of a result's source begins
 _MOST_FILES = 3  # that are loaded to see which fits best
 _MOST_SAMPLED = 30  # with more files, the search finds the one whose rows a question asks for
 _MOST_FOLLOW_UPS = 8
+_MOST_FOREIGN = 3  # words of a question of which the table knows none
 _NO_ROWS = ("nothing", "summary", "overview", "task", "more")
 _ABOUT_FILES = ("catalogue", "mentions", "changes", "overview")
 
@@ -204,6 +205,8 @@ def _is_meant(
         return False
     if "named" in cues:
         return best.figure_only or not unknown
+    if known < 2 and not (asked.operations or asked.direction or best.in_focus):
+        return False  # "And by name?" may follow on from anything
     if found is None and wants != "past":  # which is not searched for
         return known > 0 == unknown and (
             best.in_focus or reads_like_one or bool(asked.computes and asked.conditions)
@@ -215,7 +218,9 @@ def _is_meant(
     was_found = any(source.source in files for source in hits)
     if not known:  # it may be in another language, and the model must not be left to total the passages
         has_prose = any(column.is_prose for column in asked.table.columns)
-        return reads_like_one and was_found and best.figure_only and not has_prose
+        return (
+            reads_like_one and was_found and best.figure_only and not has_prose and unknown <= _MOST_FOREIGN
+        )
     return unknown < known + reads_like_one + (was_found or best.in_focus)
 
 

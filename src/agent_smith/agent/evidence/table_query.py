@@ -22,7 +22,8 @@ _MOST_TOKENS = 400
 _RULES = (
     'Write one DuckDB SELECT that answers the question from the tables below, as JSON: {"sql": "…"}. Use '
     "only their columns and values, and no condition that the question does not set. With a ranking, select "
-    "the figure too. If the tables lack what is asked for, leave sql empty."
+    "the figure too. Compare with an average through a subquery. A ratio of totals is SUM(a) / SUM(b). "
+    "If the tables lack what is asked for, leave sql empty."
 )
 
 
@@ -99,7 +100,7 @@ async def _written(question: TableQuestion, step: Step) -> Computed:
     prompt = f"{_RULES} {today()}\n\n{outlines}\n\nQuestion: {question.text}" + (
         f"\nHints: {defuse(hints)}" if hints else ""
     )
-    failure = QueryError("The model wrote no query.")
+    failure = QueryError("Its reply was not JSON")
     for _ in range(_ATTEMPTS):
         sql = await _ask(step, prompt, {"type": "string"})
         if sql is None:
@@ -115,4 +116,6 @@ async def _written(question: TableQuestion, step: Step) -> Computed:
             if error.code == "no_such_value" and asked.missing:  # asked again, it would take another value
                 break
             prompt += f"\n\nThis query is wrong: {sql}\n{defuse(str(error))} Write a better one."
-    raise failure
+    if failure.code == "no_such_value":
+        raise failure
+    raise QueryError(f"The model wrote no sound query. {str(failure).partition('. ')[0].rstrip('.')}.")
