@@ -188,6 +188,8 @@ def test_an_overview_reads_the_top_readme_and_every_folder(smith, add, ollama):
     assert "forecasts floods" in ollama.last_question
     assert "river gauges" in ollama.last_question
     assert re.search(r"There are 82 files.*`vendor` \(80\).*opening of \d+ of them", answer.text)
+    quoted = smith.ask("Give me an overview of this repository", model=TINY).text
+    assert "- `README.md`: Tidewatch Tidewatch forecasts floods. [2]" in quoted
     smith.ask("Summarise the vendor folder")
     assert "80 files in the folder vendor" in ollama.last_question
     assert "floods" not in ollama.last_question

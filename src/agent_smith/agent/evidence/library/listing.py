@@ -17,7 +17,7 @@ from agent_smith.text.tokens import tokens_in
 
 MOST_ROWS = 500
 _LOCAL_TOKENS = 1000  # a local model reads no longer list only to introduce it
-_INTRODUCE = "The user is shown the whole list below your answer. Do not repeat it: answer in one sentence."
+_INTRODUCE = "The user is shown the whole list below your answer. Answer in one sentence, and name no file."
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ class FileListing:
 
 
 def listing_source(text: str) -> Source:
-    return Source("docs", "inventory", "List of files", "", text)
+    return Source("docs", "inventory", "Counted across the library", "", text)
 
 
 def as_evidence(listing: FileListing, inquiry: Inquiry, *, sure: bool) -> Evidence:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from agent_smith.agent.evidence.base import Evidence, Inquiry
-from agent_smith.agent.evidence.library.listing import listing_source, within
+from agent_smith.agent.evidence.library.listing import cannot_list, listing_source, literal, within
 from agent_smith.agent.evidence.library.lists import all_files
-from agent_smith.agent.evidence.library.selection import FileSelection
+from agent_smith.agent.evidence.library.selection import FileSelection, code
 from agent_smith.knowledge.inventory import ListedFile
 from agent_smith.knowledge.phrases import shortened
 from agent_smith.messages import Source
@@ -49,8 +49,17 @@ def overview(selection: FileSelection, inquiry: Inquiry) -> Evidence:
         share = "each" if seen == len(selection.files) else f"{seen:,} of them"
         return f"{layout} This overview rests on the opening of {share}."
 
+    sources = within(sources, room)
+    if cannot_list(inquiry):  # it would take the files' titles for folders, and invent the rest
+        lengths = (600, 160)  # of a README, and of any other file
+        lines = [
+            f"- {code(one.source)}: {literal(shortened(one.text, lengths[at > len(readmes)]))} [{at + 1}]"
+            for at, one in enumerate(sources[1:], 1)
+        ]
+        reply = "\n".join([basis("", sources), "", *lines])
+        return Evidence(sources, confidence="high", own_material=True, reply=reply)
     return Evidence(
-        within(sources, room),
+        sources,
         confidence="high",
         own_material=True,
         suffices=True,
