@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from agent_smith import AgentSmith
 from agent_smith.knowledge.intake import shipped
-from agent_smith.providers.encoders.files import EMBEDDER
+from agent_smith.providers.encoders.files import EMBEDDER, RANKER
 from tests.knowledge.knowledge_client import KnowledgeClient
 
 QUESTIONS = {
@@ -116,3 +117,14 @@ def test_a_question_about_the_users_project_is_not_answered_from_them(start, emb
         assert {hit["collection"] for hit in answer["results"][: answer["relevant"]]} <= {"notes"}, question
     answer = client.search("How do I write a table-driven test in Go?")
     assert "go-lang" in {hit["collection"] for hit in answer["results"][: answer["relevant"]]}
+
+
+def test_they_are_searched_by_keywords_beside_a_collection_that_has_vectors(config_file, handbook):
+    EMBEDDER.fetch()
+    RANKER.fetch()
+    with AgentSmith(config_file({"knowledge": {"embedder": "builtin", "shipped": True}})) as smith:
+        smith.ingest("handbook", handbook)
+        answers = [smith.ask(question["ask"]) for question in QUESTIONS["laravel"]]
+    assert (
+        sum(any(one.collection == "laravel" for one in answer.grounding.sources) for answer in answers) > 10
+    )

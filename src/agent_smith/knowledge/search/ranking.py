@@ -110,6 +110,8 @@ def _terms(heading: str) -> frozenset[str]:
 
 def needs_ranker(ranking: Ranking) -> bool:
     """It knows English only. English passages that have most of a question's words show that both are."""
+    if ranking.mode != "vectors":  # what follows the ranker was fitted with them
+        return False
     words = re.findall(r"\w+", " ".join(hit.source.text for hit in ranking.hits[:5]).lower())
     english = sum(word in STOP_WORDS for word in words if len(word) > 1) > len(words) / 8
     return english and ranking.found.known > 2 / 3 and chances(ranking.scores)[0] < _SURE
