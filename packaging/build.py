@@ -48,7 +48,8 @@ def install() -> None:
         bundle_openmp()
     run(sys.executable, "-B", Path(__file__).with_name("bundle_embedder.py"), PYTHONPATH=str(SITE))
     # Unpacking changes every file's time, which would make ordinary bytecode stale.
-    run(sys.executable, "-m", "compileall", "-qqf", "-j0", "--invalidation-mode=unchecked-hash", SITE)
+    compiling = (sys.executable, "-m", "compileall", "-qf", "-j0", "--invalidation-mode=unchecked-hash")
+    run(*compiling, "-x", r"olefile2\.py", SITE)  # that one is for Python 2
 
 
 def fingerprint() -> str:

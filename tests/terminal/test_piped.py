@@ -157,7 +157,8 @@ def test_a_bare_port_means_loopback_and_the_server_stops_cleanly(command, ollama
 @pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP"])
 def test_being_ended_takes_a_tools_command_along(command, ollama, handbook, ending):
     ollama.install("small:latest", "tools")
-    ollama.script(Reply("", calls=[("shell", {"command": "echo $$ > pid; exec sleep 120"})]))
+    started = "head -c 900000 /dev/zero"  # more than a pipe holds, so it ends once the tool is reading
+    ollama.script(Reply("", calls=[("shell", {"command": f"{started}; echo $$ > pid; exec sleep 120"})]))
     tools = {"workspace": str(handbook), "shell": True, "trusted": ["shell"]}
     with subprocess.Popen(
         command("--prompt", "hello", config={"tools": tools}),

@@ -22,7 +22,7 @@ _SMALLEST = 200  # characters of a stretch
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class OutlineSection:
     stretch: Stretch  # with its subsections
     label: str  # the word before its number, such as "chapter"
     number: str  # such as "2.1" or "b"
@@ -30,11 +30,13 @@ class Section:
 
 
 @lru_cache(maxsize=4)
-def outline(file: WholeFile) -> list[Section]:
+def outline(file: WholeFile) -> list[OutlineSection]:
     """In the file's order, so a section comes before its subsections."""
     if code := file.listing:
         defined = [one for one in definitions(code) if one.kind != "value"]
-        return [Section(Stretch(one.name, *code.span(one.lines)), "", "", one.path[-1]) for one in defined]
+        return [
+            OutlineSection(Stretch(one.name, *code.span(one.lines)), "", "", one.path[-1]) for one in defined
+        ]
     found = list(blocks(file.text))
     headings = [block for block in found if block.kind == "heading"]
     if len(headings) < 2:
@@ -43,7 +45,7 @@ def outline(file: WholeFile) -> list[Section]:
     titles = [_read_title(block.text) for block in headings]
     ends = _ends(headings, [number for _, number, _ in titles], len(file.text))
     return [
-        Section(Stretch(block.text, block.start, end), *title)
+        OutlineSection(Stretch(block.text, block.start, end), *title)
         for block, title, end in zip(headings, titles, ends, strict=True)
     ]
 
@@ -94,9 +96,9 @@ def _order(number: str) -> list[tuple[bool, str]]:
     return [(part.isalpha(), part.zfill(6)) for part in number.split(".")]
 
 
-def top_sections(file: WholeFile, within: Stretch) -> list[Section]:
+def top_sections(file: WholeFile, within: Stretch) -> list[OutlineSection]:
     """The largest that lie within. One that holds nearly all, as under a title, gives way to its own."""
-    found: list[Section] = []
+    found: list[OutlineSection] = []
     for section in outline(file):
         place = section.stretch
         after = found[-1].stretch.end if found else within.start

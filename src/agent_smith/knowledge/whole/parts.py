@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from agent_smith.knowledge.whole.file import Stretch, WholeFile
-from agent_smith.knowledge.whole.outline import Section, outline, top_sections
+from agent_smith.knowledge.whole.outline import OutlineSection, outline, top_sections
 from agent_smith.question.places import Pointer, is_heading_of, unit_of
 from agent_smith.text.markdown import blocks
 from agent_smith.text.sentences import SENTENCE_BREAK, STOPS
@@ -79,7 +79,7 @@ def in_place_of(file: WholeFile, part: str) -> list[Stretch]:
 def headed(file: WholeFile, words: Collection[str]) -> list[Stretch]:
     """The section whose heading has most of these terms, if it has no others or has them all."""
 
-    def fit(section: Section) -> tuple[int, int, int]:
+    def fit(section: OutlineSection) -> tuple[int, int, int]:
         own = set(terms(section.name))
         shared = own.intersection(words)
         return len(shared) * (len(shared) in (len(own), len(words))), -len(own), section.stretch.size

@@ -10,7 +10,7 @@ from agent_smith.knowledge.tables.questions import conditions as named_condition
 from agent_smith.knowledge.tables.questions.columns import measures_for, measures_of_kind
 from agent_smith.knowledge.tables.questions.conditions import Condition
 from agent_smith.knowledge.tables.questions.matching import mentions_in
-from agent_smith.knowledge.tables.questions.mentions import Mention
+from agent_smith.knowledge.tables.questions.mentions import TableMention
 from agent_smith.knowledge.tables.questions.ranges import of_ranges, period_group, take_limit
 from agent_smith.knowledge.tables.records import TableColumn, TypedTable
 from agent_smith.knowledge.tables.vocabulary import DIRECTIONS, HINTS, OPERATIONS, cues_in
@@ -31,7 +31,7 @@ _MOST_GROUPS = 50  # of a column of numbers
 class Grouping:
     ways: tuple[str, ...]  # in SQL, each with the name it is shown under
     each: bool  # the question wants a figure for each, and not only the best
-    mention: Mention
+    mention: TableMention
     column: TableColumn | None = None  # None for a period
 
 
@@ -43,7 +43,7 @@ class Computation:
     measures: tuple[tuple[TableColumn, ...], ...]  # for each that is named, the columns that it may be
     groupings: tuple[Grouping, ...]
     named: tuple[TableColumn, ...]  # all columns that it names, outside its conditions
-    subject: Mention | None  # what is counted or ranked: the noun after "how many" or "the most"
+    subject: TableMention | None  # what is counted or ranked: the noun after "how many" or "the most"
     limit: int | None
     known: int  # words that are the table's name, or its columns or values
     unknown: tuple[str, ...]  # words that stand for nothing in the table
@@ -166,7 +166,7 @@ def read_computation(question: str, tables: TableSet, table: TypedTable, today: 
     return _with_signs(asked, mentions)
 
 
-def _measures(rest: Sequence[Mention], cues: frozenset[str]) -> list[Mention]:
+def _measures(rest: Sequence[TableMention], cues: frozenset[str]) -> list[TableMention]:
     """The "total" of "order total" is a column's name, and that of "total quantity" is not."""
     numeric = [one for one in rest if one.measures]
     names = [
@@ -177,7 +177,7 @@ def _measures(rest: Sequence[Mention], cues: frozenset[str]) -> list[Mention]:
     return [] if cues & {"quantity", "price", *COUNTS} else names or numeric[:1]
 
 
-def _subject(mentions: Sequence[Mention]) -> Mention | None:
+def _subject(mentions: Sequence[TableMention]) -> TableMention | None:
     cues = [one for one in mentions if one.has("count")] or [
         one for one in mentions if one.has(*DIRECTIONS, "share")
     ]
@@ -198,7 +198,7 @@ def _subject(mentions: Sequence[Mention]) -> Mention | None:
 
 
 def _groupings(
-    rest: Sequence[Mention], table: TypedTable, conditions: Sequence[Condition], cues: frozenset[str]
+    rest: Sequence[TableMention], table: TypedTable, conditions: Sequence[Condition], cues: frozenset[str]
 ) -> Iterator[Grouping]:
     filtered = {column for one in conditions if not one.sides for column in one.ways}
     dates = [column for one in rest for column in one.columns if column.kind == "date"] or table.dates
@@ -226,12 +226,12 @@ def _groupings(
         each_before = each or (each_before and mention.kind == "cue")
 
 
-def _is_asked_for(mention: Mention, cues: frozenset[str]) -> bool:
+def _is_asked_for(mention: TableMention, cues: frozenset[str]) -> bool:
     """As "product" is in "Which product sold the most?", where the column has another name."""
     return mention.kind == "unknown" and mention.left.says("which") and not cues.isdisjoint(DIRECTIONS)
 
 
-def _can_group(column: TableColumn, mention: Mention, each: bool, cues: frozenset[str]) -> bool:
+def _can_group(column: TableColumn, mention: TableMention, each: bool, cues: frozenset[str]) -> bool:
     ranks = not cues.isdisjoint(DIRECTIONS)
     if column.is_measure:  # "by rating" is a group, but "per night" may be a division
         is_division = mention.before().text == "per" and cues.isdisjoint(COUNTS)
@@ -253,8 +253,8 @@ def _can_group(column: TableColumn, mention: Mention, each: bool, cues: frozense
 
 
 def _is_missing(
-    mention: Mention,
-    subject: Mention | None,
+    mention: TableMention,
+    subject: TableMention | None,
     cues: frozenset[str],
     has_measure: bool,
     question: str,
@@ -291,7 +291,7 @@ def _is_missing(
     return is_measure and not has_measure
 
 
-def _with_signs(asked: Computation, mentions: Sequence[Mention]) -> Computation:
+def _with_signs(asked: Computation, mentions: Sequence[TableMention]) -> Computation:
     """On a bank statement, spending is what is under zero, and the most of it is the lowest sum."""
     measures = asked.possible_measures()
     word = next((one for one in mentions if one.has("spending", "income")), None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agent_smith.knowledge.tables.cell_types import literal
 from agent_smith.knowledge.tables.engine import TableSet
-from agent_smith.knowledge.tables.questions.mentions import Mention
+from agent_smith.knowledge.tables.questions.mentions import TableMention
 from agent_smith.knowledge.tables.questions.names import stem
 from agent_smith.knowledge.tables.records import TableColumn, TypedTable
 from agent_smith.knowledge.tables.vocabulary import fold, in_any_language
@@ -17,7 +17,7 @@ _JOINTS = ("and", "or", "versus")
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    first: Mention
+    first: TableMention
     ways: dict[TableColumn | None, str]  # in SQL, for each column that it may be about; None counts rows
     literals: tuple[str | float, ...] = ()  # what any query for it would hold
     comparison: str = ""  # such as "> 5", of a number
@@ -29,20 +29,20 @@ class Condition:
         return any(column and column.kind == "date" for column in self.ways)
 
 
-def is_negated(first: Mention, last: Mention) -> bool:
+def is_negated(first: TableMention, last: TableMention) -> bool:
     """In Japanese the "not" comes after, with no space."""
     before = first.before("column", "unknown", "contains", "table")
     return bool(before.take("not") or (last.right.start == last.end and last.right.take("not")))
 
 
-def use(first: Mention, last: Mention, *meanings: str) -> None:
+def use(first: TableMention, last: TableMention, *meanings: str) -> None:
     """The two, and the cues between them that have one of the meanings."""
     first.used = last.used = True
     for mention in first.up_to(last):
         mention.used |= mention.kind == first.kind or mention.says(*meanings)
 
 
-def of_values(mentions: Sequence[Mention]) -> Iterator[Condition]:
+def of_values(mentions: Sequence[TableMention]) -> Iterator[Condition]:
     for first in mentions:
         if first.kind != "value" or first.used:
             continue
@@ -68,7 +68,7 @@ def of_values(mentions: Sequence[Mention]) -> Iterator[Condition]:
         )
 
 
-def _shared_with_next(value: Mention, columns: list[TableColumn]) -> list[TableColumn]:
+def _shared_with_next(value: TableMention, columns: list[TableColumn]) -> list[TableColumn]:
     """The columns in which it forms a list with the next value. "From Oslo to Rome" is no list."""
     other = value.after(*_JOINTS, "column")
     shared = [column for column in columns if column in other.values]
@@ -84,7 +84,7 @@ def _is_among(column: TableColumn, values: Sequence[str], negated: bool) -> str:
     return f"({test} OR {column.name} IS NULL)" if column.has_gaps else test
 
 
-def of_weekdays(mentions: Sequence[Mention], table: TypedTable) -> Iterator[Condition]:
+def of_weekdays(mentions: Sequence[TableMention], table: TypedTable) -> Iterator[Condition]:
     numbers = {
         mention: [day for day in range(7) if mention.says(f"weekdays {day + 1}", *["weekend"] * (day > 4))]
         for mention in mentions
@@ -99,7 +99,7 @@ def of_weekdays(mentions: Sequence[Mention], table: TypedTable) -> Iterator[Cond
         )
 
 
-def of_titles(mentions: Sequence[Mention]) -> Iterator[Condition]:
+def of_titles(mentions: Sequence[TableMention]) -> Iterator[Condition]:
     """A column of yes and no is a condition by its title alone, and so is any column in "no e-mail"."""
     for mention in mentions:
         if mention.kind != "column" or mention.used or mention.columns[1:]:
@@ -123,7 +123,7 @@ def _yes_of(column: TableColumn) -> str | None:
     return yes[0] if len(yes) == 1 and len(no) + 1 == column.distinct else None
 
 
-def of_texts(mentions: Sequence[Mention], tables: TableSet, table: TypedTable) -> Iterator[Condition]:
+def of_texts(mentions: Sequence[TableMention], tables: TableSet, table: TypedTable) -> Iterator[Condition]:
     """Words to look for inside cells: "that mention the printer", "at Tesco", "printer tickets"."""
     for first in mentions:
         if first.kind != "unknown" or first.used:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from agent_smith.knowledge.tables.engine import TableSet
-from agent_smith.knowledge.tables.questions.mentions import Mention, MentionKind, Values, linked
+from agent_smith.knowledge.tables.questions.mentions import MentionKind, TableMention, Values, linked
 from agent_smith.knowledge.tables.questions.names import Stems, names_of, stem, stems
 from agent_smith.knowledge.tables.questions.periods import periods_in
 from agent_smith.knowledge.tables.records import TypedTable
@@ -28,7 +28,7 @@ _YIELDING = _TOPICS | {"filler", "rows", "file", "often", "contains", "complex",
 _OTHER_WORD = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}\W]+")
 
 
-def mentions_in(question: str, tables: TableSet, table: TypedTable, today: date) -> list[Mention]:
+def mentions_in(question: str, tables: TableSet, table: TypedTable, today: date) -> list[TableMention]:
     """In the order of the question. Every word is in one."""
     return _Matcher(unicodedata.normalize("NFKC", question), tables, table).match(today)
 
@@ -39,10 +39,10 @@ class _Matcher:
         self._tables, self._table, self._names = tables, table, names_of(table)
         self._language, self._cues = cues_in(text)
         self._words = [(word.start(), word.end(), stem(word[0])) for word in WORD.finditer(self._folded)]
-        self._found: list[Mention] = []
+        self._found: list[TableMention] = []
         self._left = self._folded  # with spaces where the mentions are
 
-    def match(self, today: date) -> list[Mention]:
+    def match(self, today: date) -> list[TableMention]:
         """Each step takes only words that no earlier one took, so the surest come first."""
         self._files()
         self._whole_names()
@@ -67,7 +67,7 @@ class _Matcher:
 
     def _add(self, start: int, end: int, kind: MentionKind, **details: Any) -> None:
         if self._is_free(start, end):
-            self._found.append(Mention(start, end, self._text[start:end], kind, **details))
+            self._found.append(TableMention(start, end, self._text[start:end], kind, **details))
             self._left = self._left[:start] + " " * (end - start) + self._left[end:]
 
     def _meanings(self, start: int, end: int) -> frozenset[str]:

@@ -14,7 +14,7 @@ _LINKS = frozenset(("filler", "preposition", "is", "has", "from", "to", "file", 
 
 
 @dataclass(slots=True, eq=False)
-class Mention:
+class TableMention:
     start: int
     end: int
     text: str
@@ -27,8 +27,8 @@ class Mention:
     partial: bool = False  # it is only a word of the name or the value
     used: bool = False  # by a condition
     # Its neighbours. Past each end of the question is an `edge`, which is its own neighbour.
-    left: "Mention" = field(init=False, repr=False)
-    right: "Mention" = field(init=False, repr=False)
+    left: "TableMention" = field(init=False, repr=False)
+    right: "TableMention" = field(init=False, repr=False)
 
     def has(self, *meanings: str) -> bool:
         return not self.meanings.isdisjoint(meanings)
@@ -51,17 +51,17 @@ class Mention:
         as_titled = any(column.title.endswith("s") for column in self.columns)
         return self.text.endswith("s") and not self.text.endswith(("ss", "us")) and not as_titled
 
-    def before(self, *skipped: str) -> "Mention":
+    def before(self, *skipped: str) -> "TableMention":
         """The nearest that says something, and is of none of these kinds or meanings."""
         return self.left.before(*skipped) if self.left._is_skipped(skipped) else self.left
 
-    def after(self, *skipped: str) -> "Mention":
+    def after(self, *skipped: str) -> "TableMention":
         return self.right.after(*skipped) if self.right._is_skipped(skipped) else self.right
 
     def _is_skipped(self, skipped: tuple[str, ...]) -> bool:
         return self.kind in skipped or self.says(*skipped) or (self.kind == "cue" and self.meanings <= _LINKS)
 
-    def up_to(self, last: "Mention") -> list["Mention"]:
+    def up_to(self, last: "TableMention") -> list["TableMention"]:
         return [self] if self is last else [self, *self.right.up_to(last)]
 
     def take(self, *meanings: str) -> str | None:
@@ -76,8 +76,8 @@ class Mention:
         return named
 
 
-def linked(mentions: list[Mention]) -> list[Mention]:
-    edge = Mention(0, 0, "", "edge")
+def linked(mentions: list[TableMention]) -> list[TableMention]:
+    edge = TableMention(0, 0, "", "edge")
     ordered = sorted(mentions, key=lambda mention: mention.start)
     for left, mention, right in zip([edge, *ordered], ordered, [*ordered[1:], edge], strict=False):
         mention.left, mention.right = left, right

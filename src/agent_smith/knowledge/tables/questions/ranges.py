@@ -7,7 +7,7 @@ from datetime import date
 
 from agent_smith.knowledge.tables.questions.columns import measures_for
 from agent_smith.knowledge.tables.questions.conditions import Condition, is_negated, use
-from agent_smith.knowledge.tables.questions.mentions import Mention
+from agent_smith.knowledge.tables.questions.mentions import TableMention
 from agent_smith.knowledge.tables.questions.periods import ANY_YEAR, NamedPeriod
 from agent_smith.knowledge.tables.records import TableColumn, TypedTable
 from agent_smith.knowledge.tables.vocabulary import DIRECTIONS, means
@@ -22,13 +22,13 @@ _UNITS = ("money", "quantity", "day", "week", "month", "year", "age")
 class _Range:
     """Such as "more than 5", "in March" or "between 1 and 3"."""
 
-    first: Mention  # the comparison's word, if it has one
-    low: Mention
-    high: Mention  # the same as `low`, unless the sign is BETWEEN
+    first: TableMention  # the comparison's word, if it has one
+    low: TableMention
+    high: TableMention  # the same as `low`, unless the sign is BETWEEN
     sign: str | None
 
 
-def take_limit(mentions: Sequence[Mention]) -> int | None:
+def take_limit(mentions: Sequence[TableMention]) -> int | None:
     """The 5 of "the top 5", "the 5 largest" and "which 5 shops sold the most"."""
     ranks = any(one.has(*DIRECTIONS) for one in mentions)
     for one in mentions:
@@ -49,7 +49,7 @@ def take_limit(mentions: Sequence[Mention]) -> int | None:
     return None
 
 
-def of_ranges(mentions: Sequence[Mention], table: TypedTable, today: date) -> Iterator[Condition]:
+def of_ranges(mentions: Sequence[TableMention], table: TypedTable, today: date) -> Iterator[Condition]:
     """A number or date that fits no column stays unused."""
     for mention in mentions:
         if mention.says("negative", "positive"):
@@ -66,7 +66,7 @@ def of_ranges(mentions: Sequence[Mention], table: TypedTable, today: date) -> It
             yield condition
 
 
-def _range_at(low: Mention) -> _Range:
+def _range_at(low: TableMention) -> _Range:
     before, high = low.before("year"), low.after("and", "until", "column")
     sign = _BEFORE.get(before.take(*_BEFORE) or "")
     if high.kind in ("number", "period") and sign in (None, ">="):
@@ -78,7 +78,7 @@ def _range_at(low: Mention) -> _Range:
     return _Range(low, low, low, _AFTER.get(low.after("column", "unknown", *_UNITS).take(*_AFTER) or ""))
 
 
-def _period_of(mention: Mention) -> NamedPeriod | None:
+def _period_of(mention: TableMention) -> NamedPeriod | None:
     if mention.kind == "number" and re.fullmatch(r"(19|20)\d\d", mention.text):
         return NamedPeriod(
             (mention.start, mention.end), date(int(mention.text), 1, 1), date(int(mention.text), 12, 31)
@@ -86,7 +86,9 @@ def _period_of(mention: Mention) -> NamedPeriod | None:
     return mention.period
 
 
-def _of_dates(found: _Range, mentions: Sequence[Mention], table: TypedTable, today: date) -> Condition | None:
+def _of_dates(
+    found: _Range, mentions: Sequence[TableMention], table: TypedTable, today: date
+) -> Condition | None:
     start, end = _period_of(found.low), _period_of(found.high)
     if not start and end and end.first == end.last and found.low.number in range(1, end.first.day):
         day = end.first.replace(day=int(found.low.number))  # "from 1 to 15 March"
