@@ -61,11 +61,10 @@ def test_a_citation_into_an_attached_table_shows_its_rows_under_their_header(pag
     rows = [f"Bus {number},Stop {number}" for number in range(3000)]
     rows[1700] = "Ferry,Pier nine"
     pick_files(page, "Attach files", {"routes.csv": "\n".join(["Route,Leaves from", *rows]).encode()})
-    ollama.script("From pier nine [1].")
     button(ask(page, "Where does the ferry leave from?"), "Source 1: routes.csv").click()
     dialog = page.get_by_role("dialog")
     expect(dialog.get_by_role("columnheader")).to_have_text(["Route", "Leaves from"])
-    expect(dialog.locator("mark").get_by_role("cell", name="Pier nine")).to_be_visible()
+    expect(dialog.get_by_role("cell")).to_have_text(["Ferry", "Pier nine"])
     expect(dialog).not_to_contain_text("|")
 
 
