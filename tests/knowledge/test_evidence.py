@@ -44,6 +44,13 @@ def test_evidence_stays_small_when_many_passages_are_alike(client, write):
     assert 1000 < len(text(client, "How is the kiln fired?")) <= 6100
 
 
+def test_a_short_note_is_not_held_back_for_being_short(knowledge, builtin, write):
+    client = knowledge(builtin)
+    stairs = "The new staircase is made of oak, and the joiner will fit it in the spring."
+    client.add(write({"pets.txt": "Dogs are welcome on Fridays.", "stairs.txt": stairs}))
+    assert client.search("puppy")["results"][0]["chunk"]["source"] == "pets.txt"
+
+
 def test_a_long_question_gets_the_section_that_it_names(client, write):
     topics = ("apples", "pears", "plums", "quinces", "cherries", "medlars", "damsons", "figs", "cider", "jam")
     talk = "".join(

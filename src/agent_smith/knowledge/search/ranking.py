@@ -20,7 +20,7 @@ _READ = 32  # passages
 _RANKED = 16
 _SURE = 0.5  # with this chance for one passage, the ranker is not asked
 
-_FEW_WORDS = 60  # characters, as of a title with nothing under it
+_TITLE = 60  # characters
 _AGAIN = ("bm25", "coverage", "coverage nearby", "coverage by name", "pairs", "cosine")
 
 Rank = Callable[[str, Sequence[str]], ArrayLike]  # a question and passages, to a score for each
@@ -98,7 +98,7 @@ def _features(found: Candidates, key: int, hits: Mapping[int, Hit]) -> dict[str,
         "length": np.log1p(len(source.text)),
         "code": "`" in source.text,
         "block of code": "```" in source.text,
-        "a few words only": len(source.text) < _FEW_WORDS,
+        "only a title": len(source.text) < _TITLE and _terms(source.text) <= _terms(source.heading),
         "list of links": hits[key].navigation,
     }
 
