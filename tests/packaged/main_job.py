@@ -71,7 +71,7 @@ def main_job(program, home, *, has_embedder):
     (notes / "parking.pdf").write_bytes(samples.pdf(samples.text_at(72, 72, "Visitors park in bays 4 to 9.")))
     (notes / "pets.docx").write_bytes(samples.docx(samples.para("Dogs are welcome on Fridays.")))
     (notes / "menu.csv").write_bytes("dish,price\ncrème brûlée,7\n".encode("cp1252"))
-    (notes / "more.zip").write_bytes(samples.zipped(MORE_FORMATS))
+    (home / "more.zip").write_bytes(samples.zipped(MORE_FORMATS))
     with OllamaStandIn() as ollama:
         settings = {"providers": {"ollama": {"base_url": ollama.url}}}
         settings["knowledge"] = {"embedder": "builtin" if has_embedder else "none"}
@@ -79,7 +79,8 @@ def main_job(program, home, *, has_embedder):
         config = ("--config", "config.yaml")
 
         run(program, home, *config, "--ingest", "--collection", "notes", "--source", notes)
-        files = json.loads(run(program, home, *config, "docs", "list", "notes", "--json"))
+        run(program, home, *config, "--ingest", "--collection", "more", "--source", home / "more.zip")
+        files = json.loads(run(program, home, *config, "docs", "list", "more", "--json"))
         assert sum(file["source"].startswith("more.zip/") and file["chunks"] > 0 for file in files) == len(
             MORE_FORMATS
         )
