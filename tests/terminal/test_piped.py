@@ -7,11 +7,11 @@ import subprocess
 import sys
 
 import httpx2
-import psutil
 import pytest
 
 from tests.support.loopback import eventually
 from tests.support.ollama import Reply
+from tests.support.processes import has_ended
 
 
 @pytest.mark.parametrize("flags", [[], ["--stream"]])
@@ -154,20 +154,17 @@ def test_a_bare_port_means_loopback_and_the_server_stops_cleanly(command, ollama
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
-@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP"])
-def test_being_ended_takes_a_tools_command_along(command, ollama, handbook, ending):
+@pytest.mark.parametrize(("ending", "status"), [("TERM", 143), ("HUP", 129), ("KILL", -9)])
+def test_being_ended_just_as_a_tool_starts_takes_its_command_along(command, ollama, handbook, ending, status):
     ollama.install("small:latest", "tools")
-    started = "head -c 900000 /dev/zero"  # more than a pipe holds, so it ends once the tool is reading
-    ollama.script(Reply("", calls=[("shell", {"command": f"{started}; echo $$ > pid; exec sleep 120"})]))
+    ends_its_caller = f"sleep 120 & echo $$ $! > pids; kill -s {ending} $PPID; exec sleep 120"
+    ollama.script(Reply("", calls=[("shell", {"command": ends_its_caller})]))
     tools = {"workspace": str(handbook), "shell": True, "trusted": ["shell"]}
-    with subprocess.Popen(
+    done = subprocess.run(
         command("--prompt", "hello", config={"tools": tools}),
         stdin=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # the tests may run under nohup
-    ) as process:
-        pid = handbook / "pid"
-        child = psutil.Process(int(eventually(lambda: pid.exists() and pid.read_text().strip())))
-        process.send_signal(signal.Signals[ending])
-        assert (process.communicate()[1], process.returncode) == (b"", 128 + signal.Signals[ending])
-    eventually(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+    )
+    assert (done.stderr, done.returncode) == (b"", status)
+    eventually(lambda: all(has_ended(int(pid)) for pid in (handbook / "pids").read_text().split()))

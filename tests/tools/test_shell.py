@@ -2,12 +2,12 @@ import asyncio
 import os
 import shlex
 import sys
-from contextlib import suppress
 
 import psutil
 import pytest
 
 from tests.support.loopback import eventually
+from tests.support.processes import has_ended
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the commands are written for sh")
 
@@ -26,15 +26,6 @@ def shell(make_tools, workspace):
 def children(workspace):
     file = workspace / "pids"
     return [int(pid) for pid in file.read_text().split()] if file.exists() else []
-
-
-def has_ended(pid):
-    with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(pid)
-        with suppress(psutil.TimeoutExpired):
-            process.wait(0.05)
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 def test_runs_in_the_workspace_with_no_input(shell, workspace):
@@ -89,6 +80,23 @@ def test_cancelling_kills_the_children(shell, workspace):
 
     tools.runner.run(stop_midway())
     eventually(lambda: all(map(has_ended, children(workspace))))
+
+
+def test_cancelling_while_the_command_starts_kills_its_children(shell, workspace):
+    tools = shell()
+    offer = tools.offer()
+
+    async def stop_at_once():
+        before = set(psutil.Process().children())
+        task = asyncio.create_task(offer.run(tools.call("shell", command="sleep 120 & echo $! > pids; wait")))
+        while set(psutil.Process().children()) <= before:  # noqa: ASYNC110 - one turn of the loop at a time
+            await asyncio.sleep(0)
+        eventually(lambda: children(workspace))  # holds the loop, so the tool is still starting
+        task.cancel()
+        await asyncio.wait([task])
+
+    tools.runner.run(stop_at_once())
+    eventually(lambda: has_ended(*children(workspace)))
 
 
 def test_a_background_child_neither_delays_the_result_nor_stays(shell, workspace):

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, cast
 
 from agent_smith.tools.base import MAX_OUTPUT, Arguments, BuiltinTool, ToolContext, ToolError
 from agent_smith.tools.documents import MAX_BYTES
@@ -20,6 +21,13 @@ _INHERITED = {
     *("APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES"),
 }
 _KEPT_AT_EACH_END = MAX_OUTPUT // 2 - 200
+# Runs the command, $1, beside a watcher that kills their process group when standard input closes. That
+# happens however agent-smith ends, and if it gives up before it has learnt the process's id.
+_WATCHED = """
+exec 3<&0 </dev/null
+( { read -r _ <&3; kill -s KILL -- -$$; } >/dev/null 2>&1 & )
+exec /bin/sh -c "$1" 3<&-
+"""
 
 
 class ShellArguments(Arguments):
@@ -41,17 +49,8 @@ class Shell(BuiltinTool[ShellArguments]):
         return arguments.command
 
     async def run(self, arguments: ShellArguments, context: ToolContext) -> str:
-        inherited = {name: value for name, value in os.environ.items() if name in _INHERITED}
         try:
-            process, output = await asyncio.get_running_loop().subprocess_shell(
-                _Output,
-                arguments.command,
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.STDOUT,
-                cwd=self._folder,
-                env={**inherited, "TERM": "dumb", **self._environment},
-                start_new_session=True,
-            )
+            process, output = await self._start(arguments.command)
         except (OSError, ValueError) as error:
             raise ToolError(f"The command could not be started: {error}.") from None
         try:
@@ -72,6 +71,19 @@ class Shell(BuiltinTool[ShellArguments]):
             raise ToolError(f"Exit status {status}.\n{output.text()}")
         return output.text() or "The command succeeded and printed nothing."
 
+    async def _start(self, command: str) -> tuple[asyncio.SubprocessTransport, "_Output"]:
+        loop = asyncio.get_running_loop()
+        inherited = {name: value for name, value in os.environ.items() if name in _INHERITED}
+        options: dict[str, Any] = {
+            "stderr": subprocess.STDOUT,
+            "cwd": self._folder,
+            "env": {**inherited, "TERM": "dumb", **self._environment},
+        }
+        if sys.platform == "win32":
+            return await loop.subprocess_shell(_Output, command, stdin=subprocess.DEVNULL, **options)
+        watched = ("/bin/sh", "-c", _WATCHED, "sh", command)
+        return await loop.subprocess_exec(_Output, *watched, start_new_session=True, **options)
+
 
 class _Output(asyncio.SubprocessProtocol):
     """Tells the shell's exit from the pipe's end, which a background child can put off for ever."""
@@ -80,6 +92,12 @@ class _Output(asyncio.SubprocessProtocol):
         self.data = bytearray()
         self.over: asyncio.Future[None] = asyncio.Future()
         self.closed: asyncio.Future[None] = asyncio.Future()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        """A start that is cancelled closes only the pipes that were connected by then."""
+        process = cast(asyncio.SubprocessTransport, transport)
+        if process.is_closing() and (watched := process.get_pipe_transport(0)):
+            watched.close()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self.data += data
