@@ -8,8 +8,9 @@ from agent_smith.conversations.transfer.fields import Json, key, record, records
 from agent_smith.conversations.transfer.tree import Chat, Node
 from agent_smith.errors import InvalidRequestError
 from agent_smith.messages import Part, Reasoning, Text, ToolCall, ToolResult
-from agent_smith.readers.blocks import fenced, one_line
+from agent_smith.readers.blocks import fenced
 from agent_smith.readers.languages import language_of
+from agent_smith.text.writing import one_line
 
 _PLACEHOLDER = re.compile(r"```\n[^\n`]*not supported on your current device[^\n`]*\n```\n*")
 _WRITING_TOOLS = ("artifacts", "create_file", "str_replace")

@@ -9,6 +9,7 @@ from agent_smith.conversations.records import Conversation, SavedMessage
 from agent_smith.messages import Attachment, Image, Part, Source, Text, ToolCall, ToolResult
 from agent_smith.readers import blocks
 from agent_smith.text.markdown import code_blocks
+from agent_smith.text.writing import one_line
 
 _UNFINISHED = {"stopped": "Stopped", "interrupted": "Interrupted", "streaming": "Still being written"}
 
@@ -37,7 +38,7 @@ def _message(message: SavedMessage) -> Iterator[str]:
         else:
             yield from map(_other_part, parts)
     if answer and answer.error:
-        yield f"*Failed: {blocks.one_line(answer.error.message)}*"
+        yield f"*Failed: {one_line(answer.error.message)}*"
     elif message.status in _UNFINISHED:
         yield f"*{_UNFINISHED[message.status]}.*"
     if answer and answer.grounding.sources:
@@ -47,11 +48,11 @@ def _message(message: SavedMessage) -> Iterator[str]:
 def _other_part(part: Part) -> str:
     match part:
         case Attachment():
-            return blocks.join([f"Attached: {blocks.one_line(part.name)}", blocks.fenced(part.text)])
+            return blocks.join([f"Attached: {one_line(part.name)}", blocks.fenced(part.text)])
         case Image():
             return "*An image, which only the JSON export holds.*"
         case ToolCall():
-            return blocks.join([f"Tool: {blocks.one_line(part.name)}", blocks.fenced(part.arguments, "json")])
+            return blocks.join([f"Tool: {one_line(part.name)}", blocks.fenced(part.arguments, "json")])
         case ToolResult():
             return blocks.join(["Error:" if part.is_error else "Result:", blocks.fenced(part.content)])
     return ""
@@ -63,7 +64,7 @@ def _source(source: Source) -> str:
     if source.kind == "conversation":
         return f"- [{source.number}] An earlier conversation"
     place = [source.source, source.heading, f"page {source.page}" if source.page else ""]
-    return f"- [{source.number}] {blocks.one_line(', '.join(filter(None, place)))}"
+    return f"- [{source.number}] {one_line(', '.join(filter(None, place)))}"
 
 
 def _closed(markdown: str) -> str:
