@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from agent_smith.readers.limits import check_cells
+from agent_smith.text.markdown import blocks
+from agent_smith.text.writing import fenced_code, one_line, table_row
 
 _ROWS_AT_A_TIME = 50_000
 _STARTS_A_BLOCK = re.compile(r"^( {0,3})(#{1,6}(?:\s|$)|```|~~~|<[A-Za-z!?/]|[=-]+ *$)", re.MULTILINE)
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def join(blocks: Iterable[str]) -> str:
@@ -25,7 +23,6 @@ def heading(level: int, text: str) -> str:
 
 def demoted(text: str) -> str:
     """For a document inside another: each heading one level lower."""
-    from agent_smith.text.markdown import blocks
 
     starts = [block.start for block in blocks(text) if block.kind == "heading" and block.level < 6]
     cuts = [0, *(start for start in starts if text[start] == "#"), len(text)]
@@ -60,9 +57,7 @@ def fenced(code: str, language: str = "", *, keep_lines: bool = False) -> str:
     """With `keep_lines`, blank lines at its start stay, so that every line keeps its number."""
     if not code.strip():
         return ""
-    fence = "`" * (max(map(len, re.findall("`{3,}", code)), default=2) + 1)
-    body = (code if keep_lines else code.lstrip("\n")).rstrip()
-    return f"{fence}{language}\n{body}\n{fence}"
+    return fenced_code((code if keep_lines else code.lstrip("\n")).rstrip(), language)
 
 
 def table(rows: Iterable[Sequence[str]], made_progress: Callable[[], None] = lambda: None) -> str:
@@ -75,12 +70,8 @@ def table(rows: Iterable[Sequence[str]], made_progress: Callable[[], None] = lam
     used = [n for n in range(width) if any(n < len(row) and row[n].strip() for row in cells)]
     lines = []
     for row in cells:
-        lines.append(_row([row[n] if n < len(row) else "" for n in used]))
+        lines.append(table_row([row[n] if n < len(row) else "" for n in used]))
         if len(lines) % _ROWS_AT_A_TIME == 0:
             made_progress()
-    lines.insert(1, _row(["---"] * len(used)))
+    lines.insert(1, table_row(["---"] * len(used)))
     return "\n".join(lines)
-
-
-def _row(cells: Sequence[str]) -> str:
-    return "| " + " | ".join([one_line(cell).replace("|", "\\|") for cell in cells]) + " |"

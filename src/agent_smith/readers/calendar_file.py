@@ -9,6 +9,7 @@ from icalendar import Calendar
 from agent_smith.readers import blocks
 from agent_smith.readers.document import Document, File
 from agent_smith.readers.text import content_lines
+from agent_smith.text.writing import one_line
 
 _FIELDS = {
     "DTSTART": "Starts",
@@ -49,7 +50,7 @@ def _entry(entry: Any) -> Iterator[str]:
     for key, label in _FIELDS.items():
         values = entry.get(key, [])
         if shown := [_shown(key, value) for value in (values if isinstance(values, list) else [values])]:
-            lines.append(f"{label}: {blocks.one_line(', '.join(shown))}")
+            lines.append(f"{label}: {one_line(', '.join(shown))}")
     yield "\n".join(lines)
     yield blocks.paragraph(str(entry.get("DESCRIPTION", "")))
 

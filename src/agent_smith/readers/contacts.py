@@ -9,6 +9,7 @@ import vobject
 from agent_smith.readers import blocks
 from agent_smith.readers.document import Document, File, name_pages
 from agent_smith.readers.text import content_lines
+from agent_smith.text.writing import one_line
 
 _FIELDS = {
     "nickname": "Nickname",
@@ -59,4 +60,4 @@ def _card(card: Any) -> Iterator[str]:
 
 def _shown(value: Any) -> str:
     pieces = value if isinstance(value, list) else str(value).split("\n")
-    return ", ".join(filter(None, (blocks.one_line(piece).strip(", ") for piece in pieces)))
+    return ", ".join(filter(None, (one_line(piece).strip(", ") for piece in pieces)))

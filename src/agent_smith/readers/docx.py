@@ -10,6 +10,7 @@ from agent_smith.readers.document import Document, File
 from agent_smith.readers.docx_math import equation
 from agent_smith.readers.docx_numbering import Numbering, setting
 from agent_smith.readers.package import Package, only_pictures, open_package
+from agent_smith.text.writing import one_line
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Fallback repeats a drawing for old versions of Word; rt is the reading printed above a kanji.
@@ -117,7 +118,7 @@ class _Word:
                 pieces.append(_SYMBOLS.get((child.get("font", ""), child.get("char", "").upper()[-2:]), ""))
             elif (note := self._notes.pop((child.tag, child.get("id")), None)) is not None:
                 # In place, so that a passage carries its own footnotes.
-                said = blocks.one_line(" ".join(self.blocks(note)))
+                said = one_line(" ".join(self.blocks(note)))
                 pieces.append(
                     f" {blocks.comment(note.get('author'), said)}" if note.tag == "comment" else f" [{said}]"
                 )

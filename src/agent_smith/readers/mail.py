@@ -13,6 +13,7 @@ from email.utils import collapse_rfc2231_value, parsedate_to_datetime
 from agent_smith.readers import blocks, webpage
 from agent_smith.readers.document import Document, File, Member, UnreadableError
 from agent_smith.readers.text import decode
+from agent_smith.text.writing import one_line
 
 _ID = re.compile(r"<[^<>\s]+>")
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
@@ -48,7 +49,7 @@ def as_document(
     shown["Date"] = f"{sent:%A %d %B %Y, %H:%M %z}" if sent else ""
     shown["Attached"] = ", ".join(member.name for member in attached)
     # In angle brackets, an address would be taken for a tag.
-    lines = [f"{name}: {blocks.one_line(value)}" for name, value in shown.items() if value]
+    lines = [f"{name}: {one_line(value)}" for name, value in shown.items() if value]
     head = "\n".join(lines).replace("<", "(").replace(">", ")")
     own, parent = (["", *_ID.findall(fields[name])][-1] for name in ("Message-ID", "In-Reply-To"))
     return Document(
@@ -72,7 +73,7 @@ def header_text(raw: str) -> str:
     """Read as free text, since a malformed address is still worth showing."""
     if re.search("[\udc80-\udcff]", raw):  # bytes that were sent as they are
         raw = decode(raw.encode(errors="surrogateescape"))
-    return blocks.one_line(default.header_fetch_parse("Subject", raw) if "=?" in raw else raw)
+    return one_line(default.header_fetch_parse("Subject", raw) if "=?" in raw else raw)
 
 
 def sent_at(message: Message) -> datetime | None:

@@ -7,6 +7,7 @@ from agent_smith.readers import blocks
 from agent_smith.readers.document import Document, File
 from agent_smith.readers.limits import check_cells
 from agent_smith.readers.package import Package, only_pictures, open_package, password_protected
+from agent_smith.text.writing import one_line
 
 _CHARACTERS = {"tab": "\t", "line-break": "\n", "s": " "}
 _NOT_TEXT = {"annotation", "tracked-changes", "note-citation", "ruby-text", "title", "desc", "binary-data"}
@@ -83,9 +84,7 @@ class _OpenDocument:
             content = self._package.xml(part)
             yield from (blocks.paragraph(self._text(title)) for title in content.findall(".//chart//title/p"))
             yield from map(self._table, content.iter("table"))
-            yield from (
-                f"${blocks.one_line(one.text or '')}$" for one in content.findall("semantics/annotation")
-            )
+            yield from (f"${one_line(one.text or '')}$" for one in content.findall("semantics/annotation"))
 
     def _text(self, element: Element) -> str:
         pieces = [element.text or ""]
@@ -93,7 +92,7 @@ class _OpenDocument:
             if child.tag in _CHARACTERS:
                 pieces.append(_CHARACTERS[child.tag])
             elif child.tag == "note":  # in place, so that a passage carries its own footnotes
-                pieces.append(f" [{blocks.one_line(' '.join(self.blocks(child)))}]")
+                pieces.append(f" [{one_line(' '.join(self.blocks(child)))}]")
             elif child.tag == "annotation":
                 pieces.append(f" {blocks.comment(child.findtext('creator'), ' '.join(self.blocks(child)))} ")
             elif child.tag == "title" or child.tag not in _NOT_TEXT | _DRAWINGS:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from agent_smith.readers import blocks, limits
 from agent_smith.readers.document import Document, File
 from agent_smith.readers.text import decode
+from agent_smith.text.writing import one_line
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1+")
 _DIRECTIVE = re.compile(r"\.\. +([\w:-]+?) ?::(?: +(.*))?")
@@ -127,7 +128,7 @@ def _simple_table(lines: list[str]) -> str:
             if rows and not cells[0].strip():
                 cells = [f"{above} {cell}" for above, cell in zip(rows.pop(), cells, strict=True)]
             rows.append(cells)
-    return blocks.table([_inline(blocks.one_line(cell)) for cell in row] for row in rows)
+    return blocks.table([_inline(one_line(cell)) for cell in row] for row in rows)
 
 
 def _grid_table(lines: list[str]) -> str:
@@ -137,4 +138,4 @@ def _grid_table(lines: list[str]) -> str:
         pieces = [re.split(r"(?<=\s)\||\|(?=\s)", line.strip("|")) for line in lines[top + 1 : bottom]]
         width = max(map(len, pieces), default=0)
         rows.append([" ".join(line[n] for line in pieces if n < len(line)) for n in range(width)])
-    return blocks.table([_inline(blocks.one_line(cell)) for cell in row] for row in rows)
+    return blocks.table([_inline(one_line(cell)) for cell in row] for row in rows)

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from agent_smith.readers import blocks, grid, limits
 from agent_smith.readers.document import Document, File, UnreadableError
 from agent_smith.readers.text import decode
+from agent_smith.text.writing import one_line
 
 _NOT_CONTENT = (
     "script, style, template, noscript, svg, canvas, iframe, select, nav, dialog, rt, rp, annotation-xml, "
@@ -97,7 +98,7 @@ def _blocks(parent: LexborNode, depth: int) -> Iterator[str]:
     inline: list[str] = []
     for piece in [*_pieces(parent, depth), _Break()]:
         if isinstance(piece, _Break):
-            lines = map(blocks.one_line, "".join(inline).split("\n"))
+            lines = map(one_line, "".join(inline).split("\n"))
             yield from filter(None, [blocks.paragraph("\n".join(lines)), piece])
             inline = []
         else:
@@ -119,9 +120,9 @@ def _pieces(parent: LexborNode, depth: int) -> Iterator[str]:
             yield f" {alt} " if (alt := node.attributes.get("alt")) else ""
         elif tag == "math":
             formula = node.css_first("annotation")
-            yield f"${blocks.one_line(formula.text())}$" if formula else blocks.one_line(node.text())
+            yield f"${one_line(formula.text())}$" if formula else one_line(node.text())
         elif tag == "code" and not node.css_first("pre, br"):
-            code = blocks.one_line(node.text())
+            code = one_line(node.text())
             yield f"`{code}`" if code and "`" not in code else code
         elif tag in _MARKS:
             inside = list(_pieces(node, depth + 1))

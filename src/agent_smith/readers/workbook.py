@@ -18,6 +18,7 @@ from agent_smith.readers.document import Document, File, UnreadableError
 from agent_smith.readers.limits import check_cells
 from agent_smith.readers.number_format import as_shown
 from agent_smith.readers.package import password_protected
+from agent_smith.text.writing import one_line
 
 
 def read(file: File) -> Document:
@@ -92,7 +93,7 @@ def _comment(comment: Comment, rows: list[list[str]], left: int) -> str:
     while column >= 0:
         letters, column = chr(ord("A") + column % 26) + letters, column // 26 - 1
     about = f" ({', '.join(cells)})" if cells else ""
-    return blocks.one_line(f"Comment on {letters}{number + 1}{about}: {text}")
+    return one_line(f"Comment on {letters}{number + 1}{about}: {text}")
 
 
 def _fill_merged_rows(sheet: CalamineSheet, rows: list[list[str]]) -> None:

@@ -12,6 +12,7 @@ from agent_smith.knowledge.code.listing import Listing, name_lines
 from agent_smith.knowledge.code.uses import NameUse, UseKind, uses
 from agent_smith.knowledge.whole.file import Stretch, WholeFile
 from agent_smith.messages import Source
+from agent_smith.text.writing import code_span, counted
 
 _SHOWN = 5  # definitions of one name whose code is shown
 _SHORT = 30  # lines of a definition that is shown though only its place was asked for
@@ -39,19 +40,19 @@ def definitions_reply(
 ) -> Evidence:
     evidence, paragraphs = Evidence(), []
     if len(defined) > 1:
-        paragraphs.append(f"{_code('.'.join(path))} is defined in {len(defined)} places.")
+        paragraphs.append(f"{code_span('.'.join(path))} is defined in {len(defined)} places.")
     for number, (code, one) in enumerate(defined[:_MOST_PLACES], 1):
         source = code.source(" > ".join(one.path), one.lines)
         evidence.needed.append(source)
-        place = f"{_code(code.file.source)}, {name_lines(one.lines[0], one.lines[-1])} [{number}]"
+        place = f"{code_span(code.file.source)}, {name_lines(one.lines[0], one.lines[-1])} [{number}]"
         if number <= _SHOWN and (whole or (len(defined) == 1 and len(one.lines) <= _SHORT)):
-            paragraphs.append(f"{_code(one.name)} is in {place}:\n\n{source.text}")
+            paragraphs.append(f"{code_span(one.name)} is in {place}:\n\n{source.text}")
         elif len(defined) == 1:
             paragraphs.append(
-                f"{_code(one.name)} is in {place}:\n\n{code.listing.fenced(code.line(one.name_line))}"
+                f"{code_span(one.name)} is in {place}:\n\n{code.listing.fenced(code.line(one.name_line))}"
             )
         else:
-            paragraphs.append(f"- {_code(one.name)} in {place}")
+            paragraphs.append(f"- {code_span(one.name)} in {place}")
     if len(defined) > _MOST_PLACES:
         paragraphs.append(f"The other {len(defined) - _MOST_PLACES} are left out. Name a class or a folder.")
     evidence.reply = re.sub(r"(?m)^(- .* \[\d+\])\n\n(?=- `)", r"\1\n", "\n\n".join(paragraphs))
@@ -70,41 +71,33 @@ def uses_reply(
         places = [(code, use) for code, use in places if use.kind != "import"]
     if len(path) > 1 and not defined:  # a library's, such as os.getenv
         places = [(code, use) for code, use in places if path[-2] in code.listing.lines[use.line - 1]]
-    name = _code(path[-1] if defined else ".".join(path))
+    name = code_span(path[-1] if defined else ".".join(path))
     if not places:
         sources = [code.source(" > ".join(one.path), one.lines) for code, one in defined[:1]]
         unused = [
-            f"{name} is defined in {_code(one.source)} [1], and no code here uses it." for one in sources
+            f"{name} is defined in {code_span(one.source)} [1], and no code here uses it." for one in sources
         ]
         return Evidence(sources, reply="".join(unused))
     counts = Counter(use.kind for _, use in places)
-    kinds = " and ".join(_count(counts[kind], noun) for kind, noun in _USE_KINDS.items() if counts[kind])
-    paragraphs = [f"{name} has {kinds}, in {_count(len({id(code) for code, _ in places}), 'file')}."]
+    kinds = " and ".join(counted(counts[kind], noun) for kind, noun in _USE_KINDS.items() if counts[kind])
+    paragraphs = [f"{name} has {kinds}, in {counted(len({id(code) for code, _ in places}), 'file')}."]
     if defined and len(path) + len(defined) > 2:
         paragraphs[0] += f" They were found by name, so some may belong to another {name}."
     listed = places[:_MOST_PLACES]
     for code, group in groupby(enumerate(listed, 1), lambda pair: pair[1][0]):
-        lines = [f"- {_place(use)}: {_code(code.line(use.line))} [{number}]" for number, (_, use) in group]
-        paragraphs.append("\n".join([_code(code.file.source), "", *lines]))
+        lines = [
+            f"- {_place(use)}: {code_span(code.line(use.line))} [{number}]" for number, (_, use) in group
+        ]
+        paragraphs.append("\n".join([code_span(code.file.source), "", *lines]))
     if rest := Counter(code.file.source for code, _ in places[_MOST_PLACES:]):
-        others = ", ".join(f"{_code(source)} ({count})" for source, count in rest.items())
+        others = ", ".join(f"{code_span(source)} ({count})" for source, count in rest.items())
         paragraphs.append(f"The other {rest.total():,} are in {others}. Name a file or a folder to see them.")
     return Evidence([use_source(*place) for place in listed], reply="\n\n".join(paragraphs))
 
 
 def _place(use: NameUse) -> str:
-    return f"Line {use.line}, in {_code(use.inside)}" if use.inside else f"Line {use.line}"
+    return f"Line {use.line}, in {code_span(use.inside)}" if use.inside else f"Line {use.line}"
 
 
 def use_source(code: CodeFile, use: NameUse) -> Source:
     return code.source(use.inside.replace(".", " > "), range(use.line, use.line + 1), code.line(use.line))
-
-
-def _code(text: str) -> str:
-    """As a code span, whatever backticks it has."""
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

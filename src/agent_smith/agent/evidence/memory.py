@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.library.selection import code
 from agent_smith.memory.memories import Memories
 from agent_smith.memory.records import MAX_CHARACTERS
 from agent_smith.messages import Source
@@ -14,6 +13,7 @@ from agent_smith.providers.base import Notice
 from agent_smith.question.reading import Question
 from agent_smith.text.sentences import QUESTION_MARKS, sentences
 from agent_smith.text.tokens import tokens_in
+from agent_smith.text.writing import code_span
 
 _LOCAL_TOKENS, _REMOTE_TOKENS = 500, 2000
 _NOT_SAVED = Notice("not_remembered", "Nothing was saved. To save it, send `/remember` and then the fact.")
@@ -67,7 +67,7 @@ class MemoryOffer(EvidenceSource):
             evidence.memory_offer, said = fact, "Nothing is saved until you confirm it."
         else:
             evidence.memory_offer = fact
-            said = f"Nothing was saved. To save it, send {code(f'/remember {fact}')}"
+            said = f"Nothing was saved. To save it, send {code_span(f'/remember {fact}')}"
             evidence.notices = [_NOT_SAVED]
         if inquiry.question.about and not asks_more:
             evidence.reply = said

@@ -1,6 +1,5 @@
 """A document's sections as a list in the answer, where the model would not cover them all."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +8,7 @@ from itertools import groupby
 from agent_smith.agent.evidence.summaries import KEY_SENTENCES, SUMMARISED
 from agent_smith.messages import Source
 from agent_smith.text.terms import terms
+from agent_smith.text.writing import escaped, quotation
 
 
 def is_shortened(source: Source) -> bool:
@@ -18,7 +18,7 @@ def is_shortened(source: Source) -> bool:
 def section_by_section(sources: Sequence[Source]) -> str:
     numbered = [replace(source, number=number) for number, source in enumerate(sources, 1)]
     return "\n\n".join(
-        f"{_as_text(name)}, section by section:\n\n{_listed(list(own))}"
+        f"{escaped(name)}, section by section:\n\n{_listed(list(own))}"
         for name, own in groupby(numbered, lambda source: source.source)
     )
 
@@ -40,13 +40,8 @@ def sections_passed_over(answer: str, sources: Sequence[Source]) -> str:
 
 
 def _listed(sources: Sequence[Source]) -> str:
-    titles = (_as_text(source.heading.rpartition(", ")[0]) for source in sources)
+    titles = (quotation(source.heading.rpartition(", ")[0]) for source in sources)
     return "\n".join(
-        f"- {f'**{title}:** ' if title else ''}{_as_text(source.text)} [{source.number}]"
+        f"- {f'**{title}:** ' if title else ''}{quotation(source.text)} [{source.number}]"
         for title, source in zip(titles, sources, strict=True)
     )
-
-
-def _as_text(written: str) -> str:
-    """On one line, and with nothing that markdown would draw or take for a citation."""
-    return re.sub(r"[\\\[*<$]|(?<!\w)_", r"\\\g<0>", " ".join(written.split()))

@@ -14,8 +14,8 @@ from agent_smith.knowledge.tables.answering import Computed, compute, outline
 from agent_smith.knowledge.tables.questions.candidates import candidates
 from agent_smith.knowledge.tables.questions.checking import checked
 from agent_smith.knowledge.tables.records import QueryError
-from agent_smith.knowledge.tables.result_table import as_text
 from agent_smith.text.tokens import head
+from agent_smith.text.writing import escaped
 
 _ATTEMPTS = 2
 _MOST_TOKENS = 400
@@ -57,7 +57,7 @@ def _quoted(words: Sequence[str]) -> str:
 
 
 def _noting(result: Computed, words: Sequence[str]) -> Computed:
-    note = as_text(f"Nothing in the table is called {_quoted(words)}, so check that this is what you meant.")
+    note = escaped(f"Nothing in the table is called {_quoted(words)}, so check that this is what you meant.")
     return replace(result, doubt=note) if words else result
 
 

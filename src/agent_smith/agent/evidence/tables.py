@@ -11,6 +11,7 @@ from agent_smith.knowledge.tables.finding import TABLE_SUFFIXES
 from agent_smith.knowledge.tables.records import QueryError
 from agent_smith.messages import Source
 from agent_smith.providers.base import Notice
+from agent_smith.text.writing import escaped
 
 _LONGEST_QUESTION = 500  # characters
 _OTHER_KINDS = ("remember", "profile")
@@ -59,7 +60,6 @@ class TableEvidence(EvidenceSource):
 
 async def _answer(question: TableQuestion, step: Step) -> Evidence:
     from agent_smith.agent.evidence.table_query import computed  # DuckDB is slow to import
-    from agent_smith.knowledge.tables.result_table import as_text
 
     table = question.asked.table
     files = frozenset(file.source for file in table.files)
@@ -74,7 +74,7 @@ async def _answer(question: TableQuestion, step: Step) -> Evidence:
         refusal = (
             f"I could not compute that from {table.title}, and will not guess from some of its rows. {error}"
         )
-        reply = as_text(f"{refusal}\n\nIts columns are {columns}. Ask again with their names and values.")
+        reply = escaped(f"{refusal}\n\nIts columns are {columns}. Ask again with their names and values.")
         return Evidence(
             reply=reply,
             own_material=True,

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from agent_smith.readers.languages import LANGUAGES, language_of
+from agent_smith.text.writing import fenced_code
 
 _OPENING = re.compile(r"(`{3,20})(\w+)\n")
 
@@ -39,8 +40,7 @@ class Listing:
         return "\n".join(self.lines[lines.start - 1 : lines.stop - 1])
 
     def fenced(self, code: str) -> str:
-        fence = "`" * (max(map(len, re.findall("`{3,}", code)), default=2) + 1)
-        return f"{fence}{self.language}\n{code}\n{fence}"
+        return fenced_code(code, self.language)
 
 
 def listing_in(text: str, name: str = "") -> Listing | None:

@@ -10,8 +10,8 @@ from sqlglot import exp
 from agent_smith.knowledge.tables.description import Description
 from agent_smith.knowledge.tables.engine import MOST_ROWS, TableSet
 from agent_smith.knowledge.tables.records import QueryError, QueryResult, TypedTable
-from agent_smith.knowledge.tables.result_table import as_text, result_table
-from agent_smith.readers import blocks
+from agent_smith.knowledge.tables.result_table import result_table
+from agent_smith.text.writing import escaped, fenced_code
 
 _MOST_LISTED = 25  # whole rows, unless more are asked for
 _ONE_LINE = 90  # characters of a query
@@ -47,10 +47,10 @@ def compute(tables: TableSet, sql: str) -> Computed:
     ]
     shown = (
         "No row matches." if is_empty else result_table(result, query, words),
-        as_text(" ".join(notes)),
-        blocks.fenced(sqlglot.transpile(result.sql, "duckdb", pretty=len(result.sql) > _ONE_LINE)[0], "sql"),
+        escaped(" ".join(notes)),
+        fenced_code(sqlglot.transpile(result.sql, "duckdb", pretty=len(result.sql) > _ONE_LINE)[0], "sql"),
     )
-    return Computed(read, as_text(what[0].upper() + what[1:]), blocks.join(shown))
+    return Computed(read, escaped(what[0].upper() + what[1:]), "\n\n".join(shown))
 
 
 def _notes(

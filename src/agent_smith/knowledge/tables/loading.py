@@ -16,6 +16,7 @@ from agent_smith.knowledge.tables.finding import WrittenTable
 from agent_smith.knowledge.tables.records import TableColumn, TableFile, TypedTable
 from agent_smith.knowledge.tables.totals import remove_totals
 from agent_smith.knowledge.tables.vocabulary import words_of
+from agent_smith.text.writing import table_row
 
 Part = tuple[TableFile, WrittenTable]
 
@@ -61,9 +62,8 @@ def load_table(connection: DuckDBPyConnection, parts: Sequence[Part], taken: Col
         for title, cells in zip(header, sample, strict=True)
     ]
     if _is_a_row(header, types, usual_mark):
-        line = " | ".join(cell.replace("|", "\\|") for cell in header)
         with_row = [
-            (file, replace(one, header=("",) * len(header), body=f"| {line} |\n{one.body}"))
+            (file, replace(one, header=("",) * len(header), body=f"{table_row(header)}\n{one.body}"))
             for file, one in parts
         ]
         return load_table(connection, with_row, taken)

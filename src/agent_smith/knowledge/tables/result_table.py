@@ -1,6 +1,5 @@
 """Writes a query's result as a markdown table."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal, localcontext
@@ -10,16 +9,10 @@ from sqlglot import exp
 
 from agent_smith.knowledge.tables.description import Description
 from agent_smith.knowledge.tables.records import QueryResult, TableColumn
-from agent_smith.readers.blocks import one_line
+from agent_smith.text.writing import escaped, one_line, table_row
 
 _LONGEST_CELL = 200
-_MARKUP = re.compile(r"[\\`*~\[\]<|]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)")
 _KEEP_THE_UNIT = (exp.Sum, exp.Avg, exp.Median, exp.Min, exp.Max)
-
-
-def as_text(text: str) -> str:
-    """A cell must not become a link, a picture or a citation."""
-    return _MARKUP.sub(r"\\\g<0>", text)
 
 
 def result_table(result: QueryResult, query: exp.Query, words: Description) -> str:
@@ -34,10 +27,10 @@ def result_table(result: QueryResult, query: exp.Query, words: Description) -> s
         is_figure &= not isinstance(inner, exp.Year | exp.Extract)
         rounds = bool(inner.find(exp.Avg, exp.Div)) or not (column or inner.find(exp.Count))
         places = _places(cells, column, rounds)
-        header.append(as_text(_title(node, column, words)))
+        header.append(escaped(_title(node, column, words)))
         rule.append("---:" if is_figure else "---")
         columns.append([_written(cell, places, "," * is_figure) for cell in cells])
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *zip(*columns, strict=True)))
+    return "\n".join(map(table_row, (header, rule, *zip(*columns, strict=True))))
 
 
 def _title(node: exp.Expr, column: TableColumn | None, words: Description) -> str:
@@ -77,4 +70,4 @@ def _written(cell: object, places: int, separator: str) -> str:
         case datetime():
             return cell.isoformat(" ", "seconds")
     text = one_line(str(cell))
-    return as_text(text[:_LONGEST_CELL]) + "…" * (len(text) > _LONGEST_CELL)
+    return escaped(text[:_LONGEST_CELL]) + "…" * (len(text) > _LONGEST_CELL)

@@ -11,6 +11,7 @@ from agent_smith.question.places import Pointer, is_heading_of, unit_of
 from agent_smith.text.markdown import blocks
 from agent_smith.text.sentences import SENTENCE_BREAK, STOPS
 from agent_smith.text.terms import terms
+from agent_smith.text.writing import counted
 
 # Where to look in a file that has no such heading.
 _AT_START, _AT_END = ("introduction", "abstract", "start"), ("conclusion", "end")
@@ -41,7 +42,7 @@ def pointed_at(file: WholeFile, pointer: Pointer, last: Sequence[Stretch] = ()) 
         units = {"line": _lines, "paragraph": _paragraphs, "sentence": _sentences}[pointer.unit](file)
     wanted = [*map(int, pointer.numbers), *(at if at > 0 else len(units) + 1 + at for at in pointer.order)]
     if not (numbers := sorted(number for number in wanted if 0 < number <= len(units))):
-        count = f"{len(units):,} {pointer.unit}{'s' * (len(units) != 1)}"
+        count = counted(len(units), pointer.unit)
         raise NoSuchPartError(f"{file.source} has {count}, so there is no “{pointer.written}”.")
     found = []
     for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):

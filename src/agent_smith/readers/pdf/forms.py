@@ -8,8 +8,8 @@ from typing import Any
 
 import pypdfium2.raw as pdfium
 
-from agent_smith.readers.blocks import one_line
 from agent_smith.readers.pdf.runs import Run
+from agent_smith.text.writing import one_line
 
 _PASSWORD_FIELD = 1 << 13
 _SIZE = 10.0

@@ -15,7 +15,6 @@ from agent_smith.agent.evidence.library.listing import (
     FileRow,
     cannot_list,
     listing_source,
-    literal,
     numbers_of,
     within,
 )
@@ -27,6 +26,7 @@ from agent_smith.messages import Source
 from agent_smith.providers.embedders.base import Embedder
 from agent_smith.question.frames import other_words
 from agent_smith.text.tokens import tokens_in
+from agent_smith.text.writing import quotation
 
 _FEWEST = 4  # files; the search finds fewer by itself
 _MOST_COUNTED = 200  # mentions in one file
@@ -129,7 +129,7 @@ def _with_coverage(evidence: Evidence, mentions: Counter[ListedFile], things: Ph
     def coverage(_answer: str, sent: Sequence[Source]) -> str:
         used = len(places & {(source.collection, source.source) for source in sent})
         return (
-            f"This rests on {used} of the {len(places):,} files that mention “{literal(things.text)}”. "
+            f"This rests on {used} of the {len(places):,} files that mention “{quotation(things.text)}”. "
             f"Left out: {len(places) - used:,}."
         ) * (0 < used < len(places))
 
@@ -144,12 +144,12 @@ def _tabulated(
     embedder: Embedder | None,
 ) -> Evidence:
     inventory, asked = selection.inventory, [*wanted.details, *wanted.places]
-    said = [f"are about “{literal(wanted.things.text)}”"] if wanted.things else ["were read"]
+    said = [f"are about “{quotation(wanted.things.text)}”"] if wanted.things else ["were read"]
     files = [file for file in files if not file.unread]
     for place in wanted.places:
         if there := [file for file, text in inventory.texts(files) if place.is_in(text)]:
             files = there
-            said.append(f"mention “{literal(place.text)}”")
+            said.append(f"mention “{quotation(place.text)}”")
     texts = dict(inventory.texts(files[:MOST_ROWS]))
     rows = _rows(selection, texts, wanted.things, asked, embedder)
     headline = f"{len(files):,} of {selection.counted()}{selection.place} {' and '.join(said)}."
@@ -157,7 +157,7 @@ def _tabulated(
         f"{headline} This is what each says:",
         [*rows, *map(FileRow, files[MOST_ROWS:])],
         unread_note(selection),
-        (*(literal(one.text).capitalize() if one else "Title" for one in (wanted.things, *asked)), "File"),
+        (*(quotation(one.text).capitalize() if one else "Title" for one in (wanted.things, *asked)), "File"),
     )
     quoted = [row.source for row in rows if row.source]
     summary, room = listing_source(headline.replace("`", "")), inquiry.room * 9 // 10

@@ -1,19 +1,17 @@
 """A list of files that the user must read complete and exact, whatever the model makes of it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agent_smith.agent.evidence.base import Evidence, Inquiry
-from agent_smith.agent.evidence.library.selection import code
 from agent_smith.agent.prompt.wording import entry
 from agent_smith.knowledge.inventory import ListedFile
 from agent_smith.knowledge.phrases import folded
 from agent_smith.messages import Source
 from agent_smith.providers.quote import QUOTE
-from agent_smith.text.markdown import link_labels
 from agent_smith.text.tokens import tokens_in
+from agent_smith.text.writing import code_span, quotation, table_row
 
 MOST_ROWS = 500
 _LOCAL_TOKENS = 1000  # a local model reads no longer list only to introduce it
@@ -40,12 +38,12 @@ class FileListing:
 
     def markdown(self, numbers: Mapping[str, int]) -> str:
         """`numbers` are those of the sources that can be cited, by id."""
-        lines = [_table_row(self.columns), _table_row(["---"] * len(self.columns))] if self.columns else []
+        lines = [table_row(self.columns), table_row(["---"] * len(self.columns))] if self.columns else []
         for row in self.rows[:MOST_ROWS]:
-            name, cells = code(self.name(row.file)), [literal(cell) for cell in row.cells]
+            name, cells = code_span(self.name(row.file)), [quotation(cell) for cell in row.cells]
             cited = f" [{numbers[row.source.id]}]" if row.source and row.source.id in numbers else ""
             if self.columns:
-                lines.append(_table_row([*cells, name + cited]))
+                lines.append(table_row([*cells, name + cited]))
             else:
                 lines.append(f"- {': '.join([name, *filter(None, cells)])}{cited}")
         over = len(self.rows) - MOST_ROWS
@@ -110,16 +108,6 @@ def within(sources: Sequence[Source], tokens: int) -> list[Source]:
 def numbers_of(sources: Sequence[Source]) -> dict[str, int]:
     """Sources that have none yet will be numbered in their order."""
     return {source.id: source.number or place for place, source in enumerate(sources, 1)}
-
-
-def literal(text: str) -> str:
-    """A file's words, on one line, with nothing that markdown would act on."""
-    text = re.sub(r"\*\*|`", "", link_labels(" ".join(text.split()))).strip("| ")
-    return re.sub(r"[\\*\[\]<~]|(?<!\w)_|_(?!\w)|\$(?=.*\$)", r"\\\g<0>", text)
-
-
-def _table_row(cells: Sequence[str]) -> str:
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def _after(listing: FileListing, answer: str, sent: Sequence[Source]) -> str:

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 
-from agent_smith.agent.evidence.library.listing import MOST_ROWS, FileListing, FileRow, literal
-from agent_smith.agent.evidence.library.selection import FileSelection, code
+from agent_smith.agent.evidence.library.listing import MOST_ROWS, FileListing, FileRow
+from agent_smith.agent.evidence.library.selection import FileSelection
 from agent_smith.knowledge.inventory import ListedFile
 from agent_smith.knowledge.phrases import Phrase, folded
 from agent_smith.question.periods import Period, spelt
 from agent_smith.text.terms import terms
+from agent_smith.text.writing import code_span, quotation
 
 _MOST_FOLDERS = 30
 _MOST_RECENT = 10
@@ -24,14 +25,16 @@ def all_files(selection: FileSelection) -> FileListing:
     where = selection.place
     if not where and len(places) == 1:
         (name,) = places
-        where = f" in the collection {code(name)}" if name else " attached to this conversation"
+        where = f" in the collection {code_span(name)}" if name else " attached to this conversation"
     elif not where and places:
-        parts = (f"{count:,} {f'in {code(name)}' if name else 'attached'}" for name, count in places.items())
+        parts = (
+            f"{count:,} {f'in {code_span(name)}' if name else 'attached'}" for name, count in places.items()
+        )
         where = f": {', '.join(parts)}"
     notes = [folder_counts(files)]
     shipped = [row.name for row in inventory.collections if row.shipped and row.name not in places]
     if shipped and not (selection.place or selection.file_type):
-        notes.append(f"Not counted: the built-in collections {', '.join(map(code, shipped))}.")
+        notes.append(f"Not counted: the built-in collections {', '.join(map(code_span, shipped))}.")
     rows = [FileRow(file, ("not read",) * file.unread) for file in files]
     headline = f"There {'is' if len(files) == 1 else 'are'} {selection.counted()}{where}."
     return FileListing(headline, rows, list(filter(None, notes)))
@@ -43,7 +46,7 @@ def folder_counts(files: Sequence[ListedFile]) -> str:
     depth = next((at for at, steps in enumerate(zip(*paths, strict=False)) if len(set(steps)) > 1), None)
     depth = min(map(len, paths), default=0) if depth is None else depth
     counts = Counter("/".join(steps[: depth + 1]) for steps in paths if len(steps) > depth)
-    shown = [f"{code(name)} ({count:,})" for name, count in counts.most_common(_MOST_FOLDERS)]
+    shown = [f"{code_span(name)} ({count:,})" for name, count in counts.most_common(_MOST_FOLDERS)]
     more = f" and {len(counts) - _MOST_FOLDERS:,} more" * (len(counts) > _MOST_FOLDERS)
     return f"Folders: {', '.join(shown)}{more}." if shown else ""
 
@@ -84,11 +87,11 @@ def mentioning(selection: FileSelection, subject: str, *, negated: bool = False)
     subject = subject.strip(_QUOTES) if exact else re.sub(r"^(?:the|an?|my|our) |[.!]$", "", subject)
     either = [subject] if exact else re.split(r",? or ", subject)
     rows = _rows_with(selection, [Phrase(one, exact=exact) for one in either], any)
-    what = " or ".join(f"“{literal(one)}”" for one in either)
+    what = " or ".join(f"“{quotation(one)}”" for one in either)
     words = [word for word in re.split(r"[\s,]+", subject) if terms(word)]
     if len(words) > 1 and len(either) == 1 and not exact and (not rows or " and " in subject):
         rows = _rows_with(selection, list(map(Phrase, words)), all)
-        what = " and ".join(f"“{literal(word)}”" for word in words) if rows else what
+        what = " and ".join(f"“{quotation(word)}”" for word in words) if rows else what
     verb = "mention" if len(rows) > 1 else "mentions"
     if negated:
         found = {row.file for row in rows}
@@ -99,7 +102,7 @@ def mentioning(selection: FileSelection, subject: str, *, negated: bool = False)
 
 
 def unread_note(selection: FileSelection) -> list[str]:
-    unread = [code(file.path) for file in selection.files if file.unread]
+    unread = [code_span(file.path) for file in selection.files if file.unread]
     names = ", ".join(unread[:_MOST_RECENT]) + ", …" * (len(unread) > _MOST_RECENT)
     return [f"Not read, and so not searched: {selection.counted(len(unread))} ({names})."] if unread else []
 

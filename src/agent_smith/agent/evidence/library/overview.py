@@ -6,19 +6,21 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from agent_smith.agent.evidence.base import Evidence, Inquiry
-from agent_smith.agent.evidence.library.listing import cannot_list, listing_source, literal, within
+from agent_smith.agent.evidence.library.listing import cannot_list, listing_source, within
 from agent_smith.agent.evidence.library.lists import all_files
-from agent_smith.agent.evidence.library.selection import FileSelection, code
+from agent_smith.agent.evidence.library.selection import FileSelection
 from agent_smith.knowledge.inventory import ListedFile
 from agent_smith.knowledge.phrases import shortened
 from agent_smith.messages import Source
 from agent_smith.text.markdown import blocks, link_labels
 from agent_smith.text.tokens import CHARACTERS_PER_TOKEN, tokens_in
+from agent_smith.text.writing import code_span, quotation
 
 _LOCAL_TOKENS, _REMOTE_TOKENS = 1200, 6000
 _MOST_READMES = 3
 _READ = 4000  # characters at the start of a file
 _SHORTEST, _LONGEST = 100, 2000  # characters of a file's opening
+_QUOTED, _QUOTED_README = 160, 600  # characters of it in a reply
 _DESCRIBE = (
     "Describe in a few sentences what these files are about as a whole, and what their main parts are."
 )
@@ -51,11 +53,10 @@ def overview(selection: FileSelection, inquiry: Inquiry) -> Evidence:
 
     sources = within(sources, room)
     if cannot_list(inquiry):  # it would take the files' titles for folders, and invent the rest
-        lengths = (600, 160)  # of a README, and of any other file
-        lines = [
-            f"- {code(one.source)}: {literal(shortened(one.text, lengths[at > len(readmes)]))} [{at + 1}]"
-            for at, one in enumerate(sources[1:], 1)
-        ]
+        lines = []
+        for at, one in enumerate(sources[1:], 1):
+            opening = shortened(one.text, _QUOTED_README if at <= len(readmes) else _QUOTED)
+            lines.append(f"- {code_span(one.source)}: {quotation(opening)} [{at + 1}]")
         reply = "\n".join([basis("", sources), "", *lines])
         return Evidence(sources, confidence="high", own_material=True, reply=reply)
     return Evidence(

@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 from agent_smith.knowledge.inventory import Inventory, ListedFile
 from agent_smith.question.frames import other_words
+from agent_smith.text.writing import code_span, counted
 
 _KINDS = ("catalogue", "changes", "overview", "mentions")
 _CONTAINER = (
@@ -36,8 +37,7 @@ class FileSelection:
     rest: str  # the question without the words that say which
 
     def counted(self, number: int | None = None) -> str:
-        number = len(self.files) if number is None else number
-        return f"{number:,} {self.file_type}file{'s' * (number != 1)}"
+        return counted(len(self.files) if number is None else number, f"{self.file_type}file")
 
 
 def select_files(
@@ -56,14 +56,14 @@ def select_files(
     if named:
         names = [name for name, _ in named]
         files = [file for file in files if file.collection in names]
-        place = f" in the collection {' and '.join(map(code, names))}"
+        place = f" in the collection {' and '.join(map(code_span, names))}"
         text = re.sub("|".join(re.escape(match) for _, match in named), " ", text)
     else:
         files = [file for file in files if file.collection not in shipped]
     if folder := _folder_named(files, text, plainly):
         name, match = folder
         files = [file for file in files if f"/{name}/" in f"/{file.folder}/"]
-        place, text = f" in the folder {code(name)}", text.replace(match, " ")
+        place, text = f" in the folder {code_span(name)}", text.replace(match, " ")
     types = [(name, words, suffixes.split()) for name, (words, suffixes) in _TYPES.items()]
     for suffix in {file.suffix for file in files} - {""}:
         types.append((suffix, rf"\*?{re.escape(suffix)}|{re.escape(suffix[1:])}(?= files?)", [suffix]))
@@ -74,13 +74,6 @@ def select_files(
             files = [file for file in files if file.suffix in suffixes]
             return FileSelection(inventory, files, place, f"{name} ", without)
     return FileSelection(inventory, files, place, "", text)
-
-
-def code(name: str) -> str:
-    """A name, which markdown then shows as it is."""
-    name = " ".join(name.split())
-    ticks = "`" * (max(map(len, re.findall("`+", name)), default=0) + 1)
-    return f"{ticks} {name} {ticks}" if len(ticks) > 1 else f"`{name}`"
 
 
 def _comparable(text: str) -> str:

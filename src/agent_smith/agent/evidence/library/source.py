@@ -13,7 +13,7 @@ from agent_smith.agent.evidence.library.dated import dated_notes
 from agent_smith.agent.evidence.library.listing import as_evidence
 from agent_smith.agent.evidence.library.lists import all_files, changed_files, mentioning
 from agent_smith.agent.evidence.library.overview import overview
-from agent_smith.agent.evidence.library.selection import FileSelection, code, select_files
+from agent_smith.agent.evidence.library.selection import FileSelection, select_files
 from agent_smith.knowledge.inventory import Inventory
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.phrases import Phrase
@@ -22,6 +22,7 @@ from agent_smith.providers.embedders.base import EmbedderError
 from agent_smith.question.frames import other_words, speaks_of_files
 from agent_smith.question.periods import Period, periods, without
 from agent_smith.question.reading import Question
+from agent_smith.text.writing import code_span
 
 _ABOUT_FILES = ("catalogue", "changes", "overview", "mentions")
 _ONE_FILE = re.compile(
@@ -102,7 +103,7 @@ class LibraryEvidence(EvidenceSource):
     ) -> Evidence:
         question, phrases = inquiry.question, list(map(Phrase, words))
         if words and (named := [one for one in selection.files if all(p.is_in(one.path) for p in phrases)]):
-            place = f"{selection.place} with {code(' '.join(words))} in the name"
+            place = f"{selection.place} with {code_span(' '.join(words))} in the name"
             selection, words = replace(selection, files=named, place=place), []
         if question.wants == "mentions":
             listing = mentioning(selection, question.about, negated=bool(_NEGATED.search(selection.rest)))
