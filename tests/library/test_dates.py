@@ -61,11 +61,30 @@ def test_a_day_in_any_usual_spelling(text):
         ("last month", "02-01", "02-28"),
         ("in January", "01-01", "01-31"),
         ("since 1 March", "03-01", "03-11"),
+        ("twenty-one days ago", "02-18", "02-18"),
+        ("the past thirty days", "02-09", "03-11"),
+        ("the last two months", "01-11", "03-11"),
+        ("from Monday to Friday", "03-02", "03-06"),
+        ("from 9 March to 13 March", "03-09", "03-13"),
+        ("between today and Monday", "03-09", "03-11"),
         ("between 2 March and 5 March", "03-02", "03-05"),
     ],
 )
 def test_periods(text, first, last):
     assert read(text) == [(f"2026-{first}", f"2026-{last}")]
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "last"),
+    [
+        ("between 2 May and 9 May 2024", "2024-05-02", "2024-05-09"),
+        ("from 2 May 2024 to 9 May", "2024-05-02", "2024-05-09"),
+        ("from 20 December to 10 January 2025", "2024-12-20", "2025-01-10"),
+        ("from 20 December to 20 March", "2025-12-20", "2026-03-20"),
+    ],
+)
+def test_an_end_with_no_year_takes_it_from_the_other(text, first, last):
+    assert read(text) == [(first, last)]
 
 
 def test_a_date_in_either_order_is_both():

@@ -46,6 +46,13 @@ def test_a_part_is_found_by_number_place_or_name(smith, where):
         assert wanted in evidence and unwanted not in evidence, question
 
 
+def test_numbers_in_words_go_beyond_twelve(smith):
+    text = "\n\n".join(f"# Chapter {n}\n\nThe tide was {n} feet high. {FILLER * 9}" for n in range(1, 25))
+    for place in ("chapter twenty-one", "the twenty-first chapter"):
+        evidence = sent(smith, f"What happens in {place}?", text, "book.md")
+        assert "was 21 feet" in evidence and "was 1 feet" not in evidence
+
+
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_plain_text_has_chapters_and_clauses_too(smith, line_end):
     body = "\n\n".join([FILLER * 4] * 40)

@@ -22,8 +22,9 @@ from agent_smith.messages import Source
 from agent_smith.providers.base import Notice
 from agent_smith.providers.embedders.base import EmbedderError
 from agent_smith.question.frames import other_words
-from agent_smith.question.periods import Period, periods, spelt, without
+from agent_smith.question.periods import Period, periods, without
 from agent_smith.question.reading import Question, read_question
+from agent_smith.text.dates import spelt
 from agent_smith.text.sentences import QUESTION_MARKS
 
 _LOCAL_TOKENS, _REMOTE_TOKENS = 900, 4000

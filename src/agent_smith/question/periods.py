@@ -2,13 +2,23 @@
 
 import re
 from calendar import monthrange
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache, lru_cache
+from typing import Literal
 
-from agent_smith.text.dates import MONTH, WrittenDate, blanked, lowered, month_number, written_dates
+from agent_smith.text.dates import (
+    MONTH,
+    WEEKDAYS,
+    blanked,
+    lowered,
+    month_number,
+    spelt,
+    written_dates,
+)
+from agent_smith.text.numbers import CARDINAL, value_of
 
 # The languages are those of the months' names, and Chinese and Japanese.
 _DAYS_AGO = {
@@ -20,15 +30,6 @@ _DAYS_AGO = {
     "|сегодня|今天|今日": 0,
     "tomorrow|demain|domani|amanhã|завтра|明天|明日": -1,
 }
-_WEEKDAYS = (
-    "monday|montag|lunes|lundi|lunedì|segunda-feira|maandag|понедельника?|(?:星期|周)一|月曜日?",
-    "tuesday|dienstag|martes|mardi|martedì|terça-feira|dinsdag|вторника?|(?:星期|周)二|火曜日?",
-    "wednesday|mittwoch|miércoles|mercredi|mercoledì|quarta-feira|woensdag|сред[уы]|(?:星期|周)三|水曜日?",
-    "thursday|donnerstag|jueves|jeudi|giovedì|quinta-feira|donderdag|четверга?|(?:星期|周)四|木曜日?",
-    "friday|freitag|viernes|vendredi|venerdì|sexta-feira|vrijdag|пятниц[уы]|(?:星期|周)五|金曜日?",
-    "saturday|samstag|sábado|samedi|sabato|zaterdag|суббот[уы]|(?:星期|周)六|土曜日?",
-    "sunday|sonntag|domingo|dimanche|domenica|zondag|воскресень[ея]|(?:星期|周)日|日曜日?",
-)
 _UNITS = {
     "day": "days?|tagen?|días?|jours?|giorn[oi]|dias?|dagen|дн(?:я|ей)|天",
     "weekend": "weekend|wochenende",
@@ -41,15 +42,17 @@ _LAST = (
     "|[úu]ltim[oaie]s?|прошл(?:ой|ом|ую)|последние|上|先|去"
 )
 _THIS = "this|diese[mnrs]?|est[ae]|cette|ce|quest[oa]|deze|dit|эт(?:ой|ом)|本|这|今"
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_COUNT = rf"(?P<count>\d{{1,3}}|an?|few|{'|'.join(_NUMBERS)})"
+_COUNT = rf"(?P<count>\d{{1,3}}|an?|few|{CARDINAL})"
 _UNIT = "(?P<unit>{})".format("|".join(_UNITS.values()))
 _SINCE = re.compile(r"\b(?:since|seit|desde|depuis|sinds|с)(?: (?:the|dem|el|le|la))? $")
 _AFTER, _BEFORE = re.compile(r"\bafter (?:the )?$"), re.compile(r"\bbefore (?:the )?$")
 _FROM = re.compile(r"\b(?:between|zwischen|entre)(?: \w{2,3})? $")
 _TO = re.compile(r" ?(?:to|until|through|bis|al|au|[-–])(?: \w{2,3})? ?")
 _LETTER = "[a-zà-ÿа-я0-9]"  # the scripts of the words above that have spaces
-_ANY_TIME = re.compile("|".join([*_DAYS_AGO, *_WEEKDAYS, *_UNITS.values(), MONTH]))
+_ANY_TIME = re.compile("|".join([*_DAYS_AGO, *WEEKDAYS, *_UNITS.values(), MONTH]))
+
+
+ANY_YEAR = 4  # stands for a year that is not given; it has a 29 February
 
 
 @cache
@@ -62,7 +65,16 @@ class Period:
     first: date
     last: date
     span: tuple[int, int]  # where the question says it
-    relative: bool = True  # it depends on what day it is
+    kind: Literal["date", "weekday", "relative"] = "relative"  # as "3 May", "Monday" and "last week" are
+
+    @property
+    def relative(self) -> bool:
+        """It depends on what day it is."""
+        return self.kind != "date"
+
+    @property
+    def has_year(self) -> bool:
+        return self.first.year != ANY_YEAR
 
     @property
     def days(self) -> int:
@@ -71,6 +83,13 @@ class Period:
     @property
     def is_year(self) -> bool:
         return (self.first, self.last) == (date(self.first.year, 1, 1), date(self.first.year, 12, 31))
+
+    def in_year(self, year: int) -> "Period":
+        """Unless it has a year of its own."""
+        if self.has_year:
+            return self
+        first, last = (_nearest_day(year, day.month, day.day) for day in (self.first, self.last))
+        return replace(self, first=first, last=last)
 
     def __contains__(self, day: date) -> bool:
         return self.first <= day <= self.last
@@ -83,23 +102,56 @@ class Period:
         )
 
 
-def spelt(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"
-
-
 @lru_cache(maxsize=8)
 def periods(text: str, today: date) -> tuple[Period, ...]:
     """In the order in which they are said. A date with no year is the latest that is not in the future."""
     text = lowered(text).replace("’", "'")
-    found = [period for written in written_dates(text) for period in _dated(written, today)]
+    found = written_periods(text)
     found += _relative(without(text, found), today, weekdays=not found)
     found.sort(key=lambda period: period.span)
     if len(found) == 2 and found[0].span != found[1].span:
         start, end = found
         if _FROM.search(text, 0, start.span[0]) or _TO.fullmatch(text, start.span[1], end.span[0]):
-            first = min(start.first, end.first)
-            return (Period(first, max(start.last, end.last), (start.span[0], end.span[1])),)
-    return tuple(_open_ended(period, text, today) for period in found)
+            return (_between(start, end, today),)
+    return tuple(_open_ended(_latest(period, today), text, today) for period in found)
+
+
+def written_periods(text: str) -> list[Period]:
+    """The dates, months and years in it. Those that have no year are in ANY_YEAR."""
+    return [
+        period
+        for one in written_dates(text)
+        for period in calendar_period(one.span, one.year, one.month or 1, one.day, 1 if one.month else 12)
+    ]
+
+
+def calendar_period(
+    span: tuple[int, int], year: int | None, month: int, day: int | None = None, months: int = 1
+) -> list[Period]:
+    """That day, or so many months. Empty for what no calendar has, such as 31 February."""
+    year = year or ANY_YEAR
+    with suppress(ValueError):
+        first = date(year, month, day or 1)
+        return [Period(first, first if day else _nearest_day(year, month + months - 1, 31), span, "date")]
+    return []
+
+
+def weekdays_in(text: str) -> list[tuple[tuple[int, int], int]]:
+    """Where each is named, also in the plural, and its number from Monday = 0."""
+    return [
+        (match.span(), number)
+        for number, names in enumerate(WEEKDAYS)
+        for match in _words(f"(?:{names})(?:s|en)?").finditer(lowered(text))
+    ]
+
+
+def with_years(start: Period, end: Period) -> tuple[Period, Period]:
+    """One has a year, and the other gets that which puts them in order: "from November 2024 to February"."""
+    if start.has_year:
+        year = start.first.year
+        return start, end.in_year(year + (end.in_year(year).last < start.first))
+    year = end.first.year
+    return start.in_year(year - (start.in_year(year).first > end.last)), end
 
 
 def without(text: str, found: Sequence[Period]) -> str:
@@ -108,12 +160,29 @@ def without(text: str, found: Sequence[Period]) -> str:
     return text
 
 
-def _dated(written: WrittenDate, today: date) -> Iterator[Period]:
-    month, day = written.month, written.day
-    year = written.year or today.year - ((month or 1, day or 1) > (today.month, today.day))
-    with suppress(ValueError):  # 31 February
-        last = date(year, month or 12, day or monthrange(year, month or 12)[1])
-        yield Period(date(year, month or 1, day or 1), last, written.span, relative=False)
+def _latest(period: Period, today: date) -> Period:
+    return period.in_year(today.year - (period.in_year(today.year).first > today))
+
+
+def _between(start: Period, end: Period, today: date) -> Period:
+    if start.kind == end.kind == "date":
+        start, end = with_years(start if end.has_year else _latest(start, today), end)
+    elif start.kind == end.kind == "weekday" and start.first > end.first:
+        start = replace(start, first=start.first - timedelta(7), last=start.last - timedelta(7))
+    start, end = _latest(start, today), _latest(end, today)
+    kind = start.kind if start.kind == end.kind else "relative"
+    return Period(min(start.first, end.first), max(start.last, end.last), (start.span[0], end.span[1]), kind)
+
+
+def _nearest_day(year: int, month: int, day: int) -> date:
+    return date(year, month, min(day, monthrange(year, month)[1]))
+
+
+def _before(day: date, count: int, unit: str) -> date:
+    if unit not in ("month", "year"):
+        return day - timedelta(count if unit == "day" else 7 * count)
+    year, month = divmod(12 * day.year + day.month - 1 - (count if unit == "month" else 12 * count), 12)
+    return _nearest_day(year, month + 1, day.day)
 
 
 def _relative(text: str, today: date, *, weekdays: bool) -> list[Period]:
@@ -128,20 +197,23 @@ def _relative(text: str, today: date, *, weekdays: bool) -> list[Period]:
 
     for words, ago in _DAYS_AGO.items():
         found += [Period(*_calendar("day", ago, today), match.span()) for match in matches(words)]
-    for number, names in enumerate(_WEEKDAYS if weekdays else ()):
+    for number, names in enumerate(WEEKDAYS if weekdays else ()):
         for match in matches(rf"(?:(?P<last>{_LAST}) ?)?(?:{names})(?P<week> (?:of )?last week)?"):
             ago = (today.weekday() - number) % 7 or 7 * bool(match["last"])
             ago = today.weekday() + 7 - number if match["week"] else ago
-            found.append(Period(*_calendar("day", ago, today), match.span()))
+            is_bare = not (match["last"] or match["week"])
+            found.append(
+                Period(*_calendar("day", ago, today), match.span(), "weekday" if is_bare else "relative")
+            )
     for pattern in (
         rf"{_COUNT} ?{_UNIT} ?(?:ago|fa|geleden|назад|前)",
         rf"(?:vor|hace|il y a|há) {_COUNT} {_UNIT}",
     ):
         found += [Period(*_calendar(_unit(one), _count(one), today), one.span()) for one in matches(pattern)]
     for pattern in (rf"(?:{_LAST}|past) {_COUNT} {_UNIT}", rf"(?:the last|past) (?!day){_UNIT}(?! of)"):
-        for match in matches(pattern):
-            days = _count(match) * {"day": 1, "weekend": 7, "week": 7, "month": 31, "year": 366}[_unit(match)]
-            found.append(Period(today - timedelta(days), today, match.span()))
+        found += [
+            Period(_before(today, _count(one), _unit(one)), today, one.span()) for one in matches(pattern)
+        ]
     for pattern, ago in (
         (rf"(?:{_LAST}) ?{_UNIT}", 1),
         (rf"{_UNIT} (?:{_LAST})", 1),
@@ -153,7 +225,7 @@ def _relative(text: str, today: date, *, weekdays: bool) -> list[Period]:
             if _unit(match) != "day"
         ]
     for match in matches(rf"(?:(?<=\bin )|(?<=\bim )|(?<=\ben )|(?<=since )|(?<=last )|(?<=during )){MONTH}"):
-        found += _dated(WrittenDate(None, month_number(match["month"]), None, match.span()), today)
+        found += calendar_period(match.span(), None, month_number(match["month"]))
     return found
 
 
@@ -162,29 +234,30 @@ def _unit(match: re.Match[str]) -> str:
 
 
 def _count(match: re.Match[str]) -> int:
-    count = (match.groupdict().get("count") or "one").replace("few", "5")
-    return int(count) if count.isdecimal() else _NUMBERS.index(count) + 1 if count in _NUMBERS else 1
+    count = match.groupdict().get("count") or "a"
+    return {"a": 1, "an": 1, "few": 5}.get(count) or value_of(count)
 
 
 def _calendar(unit: str, ago: int, today: date) -> tuple[date, date]:
-    """The first and last day. A week begins on Monday."""
-    if unit == "day":
-        return today - timedelta(ago), today - timedelta(ago)
-    if unit == "year":
-        return date(today.year - ago, 1, 1), date(today.year - ago, 12, 31)
-    if unit == "month":
-        year, month = divmod(12 * today.year + today.month - 1 - ago, 12)
-        return date(year, month + 1, 1), date(year, month + 1, monthrange(year, month + 1)[1])
-    monday = today - timedelta(today.weekday() + 7 * ago)
-    return monday + timedelta(5 * (unit == "weekend")), monday + timedelta(6)
+    """The first and last day of the unit that was so many of them ago. A week begins on Monday."""
+    day = _before(today, ago, unit)
+    monday = day - timedelta(day.weekday())
+    return {
+        "day": (day, day),
+        "weekend": (monday + timedelta(5), monday + timedelta(6)),
+        "week": (monday, monday + timedelta(6)),
+        "month": (day.replace(day=1), _nearest_day(day.year, day.month, 31)),
+        "year": (date(day.year, 1, 1), date(day.year, 12, 31)),
+    }[unit]
 
 
 def _open_ended(period: Period, text: str, today: date) -> Period:
     start, end = period.span
-    if word := _SINCE.search(text, 0, start):
-        return replace(period, last=today, span=(word.start(), end))
-    if word := _AFTER.search(text, 0, start):
-        return replace(period, first=period.last + timedelta(1), last=today, span=(word.start(), end))
-    if word := _BEFORE.search(text, 0, start):
-        return replace(period, first=date.min, last=period.first - timedelta(1), span=(word.start(), end))
+    for words, first, last in (
+        (_SINCE, period.first, today),
+        (_AFTER, period.last + timedelta(1), today),
+        (_BEFORE, date.min, period.first - timedelta(1)),
+    ):
+        if word := words.search(text, 0, start):
+            return Period(first, last, (word.start(), end), "relative" if period.relative else "date")
     return period

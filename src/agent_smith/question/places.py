@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from agent_smith.text import numbers
+from agent_smith.text.numbers import CARDINAL, any_of, value_of
+
 # The first word of each is its name here.
 _UNITS = {
     "page": "pages? pp?\\.? pg\\.? slides? seiten? folien? p[aá]ginas? pagin[ae]"
@@ -23,12 +26,10 @@ _WIDE_UNITS = {
     "段": "paragraph",
     "章": "chapter",
 }
-_CARDINALS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_ORDINALS = {
-    1: "first opening erste[nrms]? primer[oa]? premi[eè]re? prim[oa] primeir[oa] перв\\w+",
-    2: "second zweite[nrms]? segund[oa] deuxième second[oa] втор\\w+",
-    3: "third dritte[nrms]? tercer[oa]? troisième terz[oa] трет\\w+",
-    **dict(enumerate(("fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"), 4)),
+_ORDINALS = {  # beside those of text/numbers.py
+    1: "opening erste[nrms]? primer[oa]? premi[eè]re? prim[oa] primeir[oa] перв\\w+",
+    2: "zweite[nrms]? segund[oa] deuxième second[oa] втор\\w+",
+    3: "dritte[nrms]? tercer[oa]? troisième terz[oa] трет\\w+",
     -1: "last final closing letzte[nrms]? [uú]ltim[oa] derni[eè]re? последн\\w+",
 }
 # Parts that documents have under one name or another.
@@ -52,24 +53,18 @@ _HAN = "一二三四五六七八九十"
 _MOST = 10_000  # places in one range
 
 
-def _any_of(words: str) -> str:
-    return f"(?:{'|'.join(words.split())})"
-
-
-NUMBER = (
-    rf"(?:\d{{1,6}}|[A-Z])(?:\.\d{{1,3}})+|\d{{1,6}}|[IVXL]{{1,7}}|[A-Z]|[{_HAN}]|(?i:{'|'.join(_CARDINALS)})"
-)
-ORDINAL = rf"(?i:{_any_of(' '.join(_ORDINALS.values()))}|\d{{1,4}}(?:st|nd|rd|th))"
-_UNIT = rf"(?i:{_any_of(' '.join(_UNITS.values()))})"
+NUMBER = rf"(?:\d{{1,6}}|[A-Z])(?:\.\d{{1,3}})+|\d{{1,6}}|[IVXL]{{1,7}}|[A-Z]|[{_HAN}]|(?i:{CARDINAL})"
+ORDINAL = rf"(?i:{any_of(' '.join(_ORDINALS.values()))}|{numbers.ORDINAL})"
+_UNIT = rf"(?i:{any_of(' '.join(_UNITS.values()))})"
 _ONE = rf"(?:{NUMBER})(?![a-zA-Z\d'’])"
 _THROUGH = r"\s*[-–—]\s*| (?:to|through|bis|a|à) "
 _BY_NUMBER = re.compile(
     rf"(?<![\w./-])({_UNIT})(?: #?|(?=\d))({_ONE}(?:(?:{_THROUGH}|,? (?:and|und|y|et|&) |, ?){_ONE}){{0,20}})"
 )
-_BY_ORDER = re.compile(rf"\b({ORDINAL})(?: (\d{{1,4}}|{'|'.join(_CARDINALS)}))? ({_UNIT})(?!\w)")
+_BY_ORDER = re.compile(rf"\b({ORDINAL})(?: (\d{{1,4}}|{CARDINAL}))? ({_UNIT})(?!\w)")
 _WIDE = re.compile(rf"(\d{{1,5}}(?:[-–]\d{{1,5}})?|(?<=第)[{_HAN}]) ?({'|'.join(_WIDE_UNITS)})")
 _NEIGHBOUR = re.compile(r"(?i)\b(next|following|previous|preceding) (page|slide)\b")
-_DIVISION = re.compile(rf"(?i)\b{_any_of(_UNITS['chapter'] + ' ' + _UNITS['section'])}(?!\w)")
+_DIVISION = re.compile(rf"(?i)\b{any_of(_UNITS['chapter'] + ' ' + _UNITS['section'])}(?!\w)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,18 +105,18 @@ def speaks_of_a_section(text: str) -> bool:
 
 def unit_of(word: str) -> str:
     """Empty if it names none."""
-    return next((unit for unit, words in _UNITS.items() if re.fullmatch(_any_of(words), word, re.I)), "")
+    return next((unit for unit, words in _UNITS.items() if re.fullmatch(any_of(words), word, re.I)), "")
 
 
 def position(ordinal: str) -> int:
-    known = (at for at, words in _ORDINALS.items() if re.fullmatch(_any_of(words), ordinal, re.I))
-    return next(known, None) or int(ordinal[:-2])
+    known = (at for at, words in _ORDINALS.items() if re.fullmatch(any_of(words), ordinal, re.I))
+    return next(known, None) or value_of(ordinal)
 
 
 def number_in(written: str) -> str:
     """One spelling for "3", "III" and "three". A single letter but I, V or X stays a letter."""
-    if written.lower() in _CARDINALS:
-        return str(_CARDINALS.index(written.lower()) + 1)
+    if re.fullmatch(CARDINAL, written.lower()):
+        return str(value_of(written))
     if written in tuple(_HAN):
         return str(_HAN.index(written) + 1)
     if re.fullmatch("[IVX]|[IVXL]{2,}", written):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 
 # In English, German, Spanish, French, Italian, Portuguese, Dutch and Russian.
 _MONTH_NAMES = (
@@ -18,6 +19,15 @@ _MONTH_NAMES = (
     "october oct oktober okt octubre octobre ottobre outubro октябр[ьяе]",
     "november nov noviembre novembre novembro ноябр[ьяе]",
     "december d[eé]c dezember dez diciembre dic d[eé]cembre dicembre dezembro декабр[ьяе]",
+)
+WEEKDAYS = (
+    "monday|montag|lunes|lundi|lunedì|segunda-feira|maandag|понедельника?|(?:星期|周)一|月曜日?",
+    "tuesday|dienstag|martes|mardi|martedì|terça-feira|dinsdag|вторника?|(?:星期|周)二|火曜日?",
+    "wednesday|mittwoch|miércoles|mercredi|mercoledì|quarta-feira|woensdag|сред[уы]|(?:星期|周)三|水曜日?",
+    "thursday|donnerstag|jueves|jeudi|giovedì|quinta-feira|donderdag|четверга?|(?:星期|周)四|木曜日?",
+    "friday|freitag|viernes|vendredi|venerdì|sexta-feira|vrijdag|пятниц[уы]|(?:星期|周)五|金曜日?",
+    "saturday|samstag|sábado|samedi|sabato|zaterdag|суббот[уы]|(?:星期|周)六|土曜日?",
+    "sunday|sonntag|domingo|dimanche|domenica|zondag|воскресень[ея]|(?:星期|周)日|日曜日?",
 )
 _MONTHS = [names.replace(" ", "|") for names in _MONTH_NAMES]
 MONTH = rf"(?<![^\W\d])(?P<month>{'|'.join(_MONTHS)})(?![^\W\d])\.?"
@@ -85,3 +95,7 @@ def lowered(text: str) -> str:
 
 def blanked(text: str, span: tuple[int, int]) -> str:
     return text[: span[0]] + " " * (span[1] - span[0]) + text[span[1] :]
+
+
+def spelt(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"

@@ -4,26 +4,15 @@ import re
 from decimal import Decimal
 
 from agent_smith.agent.check.specifics import NUMBER
+from agent_smith.text.numbers import CARDINAL, ORDINAL, SCALES, value_of
 
 Value = Decimal | str  # versions and addresses such as 1.2.3 stay text
 
 _MOST_DIGITS = 28  # what Decimal computes with exactly
-_POWERS = {"hundred": 2, "k": 3, "thousand": 3, "万": 4, "m": 6, "million": 6, "亿": 8}
-_POWERS |= {"b": 9, "bn": 9, "billion": 9, "trillion": 12}
-_SCALE = re.compile(rf" ?({'|'.join(_POWERS)})(?![a-z])", re.I | re.A)
-_UNITS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-)
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = (
-    {word: value for value, word in enumerate(_UNITS.split())}
-    | {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
-    | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
-    | {"hundred": 100, "thousand": 1000, "dozen": 12}
-)
-_SPELLED = re.compile(rf"\b({'|'.join(_WORDS)})(?:[- ]({'|'.join(_UNITS.split()[1:10])}))?\b")
+_SCALES = SCALES | {"k": 10**3, "m": 10**6, "b": 10**9}
+_SCALE = re.compile(rf" ?({'|'.join(_SCALES)})(?![a-z])", re.I | re.A)
+_ALONE = {"hundred": 100, "thousand": 1000, "dozen": 12}
+_SPELLED = re.compile(rf"\b(?:(?!\d){ORDINAL}|{CARDINAL}|{'|'.join(_ALONE)})\b")
 _SPACED_THOUSANDS = re.compile(r"\b\d{1,3}(?:[ \u00a0\u202f]\d{3})+\b")
 _YEAR_RANGE = re.compile(r"\b(\d\d)\d\d ?[-–/]+ ?(\d\d)\b")
 
@@ -55,10 +44,10 @@ def figures(text: str) -> set[Value]:
     values |= {Decimal(match[1] + match[2]) for match in _YEAR_RANGE.finditer(text)}
     lower = text.lower()
     for match in _SPELLED.finditer(lower):
-        values |= _scaled({Decimal(_WORDS[match[1]] + _WORDS.get(match[2], 0))}, lower, match.end())
+        values |= _scaled({Decimal(_ALONE.get(match[0]) or value_of(match[0]))}, lower, match.end())
     return values
 
 
 def _scaled(values: set[Decimal], text: str, end: int) -> set[Decimal]:
     scale = _SCALE.match(text, end)
-    return values | {value * 10 ** _POWERS[scale[1].lower()] for value in values} if scale else values
+    return values | {value * _SCALES[scale[1].lower()] for value in values} if scale else values

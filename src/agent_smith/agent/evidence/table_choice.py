@@ -13,7 +13,8 @@ from agent_smith.knowledge.tables.records import TableFile
 from agent_smith.knowledge.tables.vocabulary import DIRECTIONS, HINTS, OPERATIONS, cues_in, without_cues
 from agent_smith.messages import Attachment, Source
 from agent_smith.question.typed import typed_request
-from agent_smith.text.dates import MONTH
+from agent_smith.text.dates import MONTH, WEEKDAYS
+from agent_smith.text.numbers import CARDINAL, SCALE
 from agent_smith.text.terms import terms
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ _MOST_FILES = 3  # that are loaded to see which fits best
 _MOST_SAMPLED = 30  # with more files, the search finds the one whose rows a question asks for
 _MOST_FOLLOW_UPS = 8
 _MOST_FOREIGN = 3  # words of a question of which the table knows none
+_DAYS_AND_NUMBERS = rf"{MONTH}|\b(?:{'|'.join(WEEKDAYS)}|{CARDINAL}|{SCALE})s?\b"
 _NO_ROWS = ("nothing", "summary", "overview", "task", "more")
 _ABOUT_FILES = ("catalogue", "mentions", "changes", "overview")
 
@@ -130,7 +132,7 @@ def _by_words(inquiry: Inquiry, library: Library, files: Sequence[TableFile]) ->
     typed = inquiry.question.typed
     own = [
         rough_words(word)
-        for word in terms(re.sub(MONTH, " ", without_cues(typed).lower()))
+        for word in terms(re.sub(_DAYS_AND_NUMBERS, " ", without_cues(typed).lower()))
         if not word.isdecimal()
     ]
     reads_like_one, everything = inquiry.question.wants == "computation", rough_words(typed)

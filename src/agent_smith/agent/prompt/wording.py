@@ -11,6 +11,7 @@ from agent_smith.agent.events import Grounding
 from agent_smith.messages import Attachment, Source
 from agent_smith.providers.base import Model
 from agent_smith.readers.languages import language_of
+from agent_smith.text.dates import spelt
 
 _RULES = (
     "You are a helpful assistant. Answer directly and briefly. Base your answer on the evidence when it is "
@@ -44,7 +45,7 @@ def system_prompt(model: Model) -> str:
 
 def today() -> str:
     day = date.today()
-    return f"Today is {day:%A}, {day.day} {day:%B %Y}."
+    return f"Today is {day:%A}, {spelt(day)}."
 
 
 def defuse(text: str) -> str:

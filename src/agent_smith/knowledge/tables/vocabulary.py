@@ -13,7 +13,6 @@ from agent_smith.text.scripts import UNSPACED
 _LETTER = rf"[^\W_{UNSPACED}]"
 _MARKS = "\u0300-\u036f\u0900-\u0dff"  # vowel signs, which are no letters to Python
 WORD = re.compile(rf"[{UNSPACED}]|(?:{_LETTER}|[{_MARKS}])+")
-_COUNTED = {"weekdays": 1, "numbers": 2}  # what the first value of each stands for
 _OF_CELLS = ("totals_row", "key", "yes", "no")
 
 OPERATIONS = ("count", "count_rows", "sum", "how_much", "average", "median", "share", "distinct")
@@ -59,10 +58,10 @@ def _languages() -> dict[str, dict[str, set[str]]]:
     ).items():
         meanings = languages[language] = {}
         for key, written in entries.items():
-            for number, phrases in enumerate(written.split(";"), _COUNTED.get(key, 0)):
+            for number, phrases in enumerate(written.split(";"), 2):
                 for phrase in phrases.split(","):
                     meanings.setdefault(fold(phrase.strip()), set()).add(
-                        f"{key} {number}" if key in _COUNTED else key
+                        f"{key} {number}" if key == "numbers" else key
                     )
     return languages
 

@@ -62,7 +62,8 @@ def _plain_headings(found: Sequence[Block]) -> Iterator[Block]:
 
 def _read_title(title: str) -> tuple[str, str, str]:
     found = _NUMBERED.match(title)
-    if not found or (not found[1] and found[2].isalpha() and title[found.end(2)] == " "):  # "A survey"
+    is_word = found and not found[1] and not re.search(r"\d", found[2]) and title[found.end(2)] == " "
+    if not found or is_word:  # "A survey"
         return "", "", title
     return (found[1] or "").strip(" .").casefold(), number_in(found[2]), title[found.end() :]
 

@@ -10,7 +10,8 @@ from agent_smith.agent.evidence.library.selection import FileSelection
 from agent_smith.knowledge.phrases import Phrase, shortened
 from agent_smith.messages import Source
 from agent_smith.providers.base import Notice
-from agent_smith.question.periods import Period, spelt
+from agent_smith.question.periods import Period
+from agent_smith.text.dates import spelt
 from agent_smith.text.tokens import CHARACTERS_PER_TOKEN
 
 _LOCAL_TOKENS, _REMOTE_TOKENS = 1500, 12_000

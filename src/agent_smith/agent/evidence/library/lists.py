@@ -9,7 +9,8 @@ from agent_smith.agent.evidence.library.listing import MOST_ROWS, FileListing, F
 from agent_smith.agent.evidence.library.selection import FileSelection
 from agent_smith.knowledge.inventory import ListedFile
 from agent_smith.knowledge.phrases import Phrase, folded
-from agent_smith.question.periods import Period, spelt
+from agent_smith.question.periods import Period
+from agent_smith.text.dates import spelt
 from agent_smith.text.terms import terms
 from agent_smith.text.writing import code_span, quotation
 

@@ -6,9 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from agent_smith.knowledge.tables.engine import TableSet
-from agent_smith.knowledge.tables.questions import conditions as named_conditions
 from agent_smith.knowledge.tables.questions.columns import measures_for, measures_of_kind
-from agent_smith.knowledge.tables.questions.conditions import Condition
+from agent_smith.knowledge.tables.questions.conditions import (
+    Condition,
+    of_texts,
+    of_titles,
+    of_values,
+    of_weekdays,
+)
 from agent_smith.knowledge.tables.questions.matching import mentions_in
 from agent_smith.knowledge.tables.questions.mentions import TableMention
 from agent_smith.knowledge.tables.questions.ranges import of_ranges, period_group, take_limit
@@ -115,11 +120,11 @@ def read_computation(question: str, tables: TableSet, table: TypedTable, today: 
     mentions = mentions_in(question, tables, table, today)
     limit = take_limit(mentions)
     conditions = (
-        *named_conditions.of_values(mentions),
+        *of_values(mentions),
         *of_ranges(mentions, table, today),
-        *named_conditions.of_weekdays(mentions, table),
-        *named_conditions.of_titles(mentions),
-        *named_conditions.of_texts(mentions, tables, table),
+        *of_weekdays(question, mentions, table),
+        *of_titles(mentions),
+        *of_texts(mentions, tables, table),
     )
     rest = [one for one in mentions if not one.used]
     cues = frozenset(meaning for one in rest if one.kind == "cue" for meaning in one.meanings)
@@ -145,7 +150,6 @@ def read_computation(question: str, tables: TableSet, table: TypedTable, today: 
     divides = any(
         one.left.text == "per" and (one.measures or one.has(*HINTS)) and one not in grouped for one in rest
     )
-    has_weekday = any(one.startswith("weekdays") for one in cues)
     asked = Computation(
         table=table,
         conditions=conditions,
@@ -158,10 +162,8 @@ def read_computation(question: str, tables: TableSet, table: TypedTable, today: 
         known=sum(one.kind in ("table", "column", "value") or bool(one.columns) for one in mentions),
         unknown=tuple(one.text for one in unknown),
         missing=tuple(one.text for one in missing),
-        unclear=tuple(one.text for one in mentions if one.period and one.period.doubtful),
-        is_plain=cues.isdisjoint(_NOT_PLAIN)
-        and not (has_weekday or divides)
-        and ("after" not in cues or "per" in cues),
+        unclear=tuple(one.text for one in mentions if one.doubtful),
+        is_plain=cues.isdisjoint(_NOT_PLAIN) and not divides and ("after" not in cues or "per" in cues),
     )
     return _with_signs(asked, mentions)
 

@@ -84,19 +84,22 @@ def _is_among(column: TableColumn, values: Sequence[str], negated: bool) -> str:
     return f"({test} OR {column.name} IS NULL)" if column.has_gaps else test
 
 
-def of_weekdays(mentions: Sequence[TableMention], table: TypedTable) -> Iterator[Condition]:
-    numbers = {
-        mention: [day for day in range(7) if mention.says(f"weekdays {day + 1}", *["weekend"] * (day > 4))]
-        for mention in mentions
-    }
-    if (days := [mention for mention, its in numbers.items() if its]) and table.dates:
-        for mention in days[0].up_to(days[-1]):
-            mention.used |= mention in days or mention.says("and", "or")
-        listing = ", ".join(literal(_WEEKDAYS[day]) for mention in days for day in numbers[mention])
-        test = "NOT IN" if is_negated(days[0], days[-1]) else "IN"
-        yield Condition(
-            days[0], {column: f"DAYNAME({column.name}) {test} ({listing})" for column in table.dates}
-        )
+def of_weekdays(question: str, mentions: Sequence[TableMention], table: TypedTable) -> Iterator[Condition]:
+    named = [one for one in mentions if one.kind == "weekday" or one.says("weekend")]
+    if not (named and table.dates):
+        return
+    first, last = named[0], named[-1]
+    days = [day for one in named for day in ([int(one.number)] if one.kind == "weekday" else [5, 6])]
+    is_dash = question[first.end : last.start].strip() in ("-", "–")
+    if len(named) == 2 and (
+        first.before().take("between") or is_dash or any(one.says("to", "until") for one in first.up_to(last))
+    ):
+        days = [(days[0] + later) % 7 for later in range((days[-1] - days[0]) % 7 + 1)]
+    for mention in first.up_to(last):
+        mention.used |= mention in named or mention.says("and", "or", "to", "until")
+    names = ", ".join(literal(_WEEKDAYS[day]) for day in days)
+    test = f"NOT IN ({names})" if is_negated(first, last) else f"IN ({names})"
+    yield Condition(first, {column: f"DAYNAME({column.name}) {test}" for column in table.dates})
 
 
 def of_titles(mentions: Sequence[TableMention]) -> Iterator[Condition]:

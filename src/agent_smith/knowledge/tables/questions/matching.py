@@ -12,16 +12,21 @@ from agent_smith.knowledge.tables.questions.names import Stems, names_of, stem, 
 from agent_smith.knowledge.tables.questions.periods import periods_in
 from agent_smith.knowledge.tables.records import TypedTable
 from agent_smith.knowledge.tables.vocabulary import DIRECTIONS, HINTS, OPERATIONS, WORD, cues_in, fold
+from agent_smith.question.periods import weekdays_in
+from agent_smith.text.numbers import AMOUNT, SCALE, SCALES, value_of
 from agent_smith.text.scripts import UNSPACED
 from agent_smith.text.terms import terms
 
 _LONGEST_VALUE = 8  # words
 _FIGURE = re.compile(
     r"(?P<sign>(?<!\S)[-−])?(?P<currency>[$€£¥₹] ?)?(?<![a-z\d.,])(?<![a-z]-)"
-    r"(?P<digits>\d+(?:[.,']\d+| \d{3}\b)*)(?P<scale>k\b|m\b| (?:thousand|million)\b|万)?"
+    r"(?P<digits>\d+(?:[.,']\d+| \d{3}\b)*)"
+    rf"(?P<scale>[km]\b| ?{SCALE})?"
     r"(?P<unit> ?[$€£¥₹%円元])?(?![a-z\d])"
 )
-_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "万": 1e4}
+_SCALES = SCALES | {"k": 10**3, "m": 10**6}
+_IN_WORDS = re.compile(rf"\b{AMOUNT}")
+_SCALE = re.compile(rf"(?: ({SCALE}))?")
 _TOPICS = frozenset((*HINTS, "person", "age", "spending", "income", "sold"))
 # A word with no other meanings is no instruction, so a part of a column's name may take its place.
 _YIELDING = _TOPICS | {"filler", "rows", "file", "often", "contains", "complex", "which", "explain", "share"}
@@ -47,8 +52,7 @@ class _Matcher:
         self._files()
         self._whole_names()
         if self._table.dates:
-            for period in periods_in(self._text, today):
-                self._add(*period.span, "period", period=period)
+            self._days(today)
         self._numbers()
         for cue in self._cues:
             if not cue.meanings <= _YIELDING:
@@ -121,9 +125,7 @@ class _Matcher:
             spelled = [value for value in its if self._folded.startswith(fold(value), start)]
             values[column] = [max(spelled, key=len)] if spelled else its
         around = stems(self._text[:start])[-1:] + stems(self._text[end:])[:1]
-        is_special = key[1:] or (
-            len(text) > 1 and all(one in _TOPICS or "weekdays" in one for one in meanings)
-        )
+        is_special = key[1:] or (len(text) > 1 and meanings <= _TOPICS)
         as_written = start > 0 and not text.islower()
         as_written &= any(self._text.startswith(value, start) for its in values.values() for value in its)
         beside_title = any(word in self._names.titles[column] for column in values for word in around)
@@ -134,6 +136,14 @@ class _Matcher:
         is_figure = text.isdecimal() and len(text) < 4 and not beside_title
         if (is_special or as_written or may_be) and not is_figure:
             self._add(start, end, "value", values=values)
+
+    def _days(self, today: date) -> None:
+        found = periods_in(self._text, today)
+        for period in found:
+            doubtful = sum(other.span == period.span for other in found) > 1
+            self._add(*period.span, "period", period=period, doubtful=doubtful)
+        for span, number in weekdays_in(self._text):
+            self._add(*span, "weekday", number=number)
 
     def _numbers(self) -> None:
         thousands, point = (",", ".") if self._language in ("en", "zh", "ja") else (".", ",")
@@ -150,10 +160,14 @@ class _Matcher:
                 self._add(
                     *match.span(), "number", number=-number if match["sign"] else number, meanings=meanings
                 )
+        for match in _IN_WORDS.finditer(self._folded) if self._language == "en" else ():
+            if match[0] != "one":  # as in "Which one sold most?"
+                self._add(*match.span(), "number", number=float(value_of(match[0])))
         for cue in self._cues:
             for meaning in cue.meanings:
-                if meaning.startswith("numbers "):
-                    self._add(cue.start, cue.end, "number", number=float(meaning.split()[1]))
+                if meaning.startswith("numbers ") and (scale := _SCALE.match(self._folded, cue.end)):
+                    number = float(meaning.split()[1]) * SCALES.get(scale[1], 1)
+                    self._add(cue.start, scale.end(), "number", number=number)
 
     def _part_of_a_name(self, start: int, end: int, word: str) -> None:
         text, meanings = self._folded[start:end], self._meanings(start, end)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from agent_smith.knowledge.tables.questions.periods import NamedPeriod
 from agent_smith.knowledge.tables.records import TableColumn
+from agent_smith.question.periods import Period
 
-MentionKind = Literal["table", "column", "value", "period", "number", "cue", "unknown", "edge"]
+MentionKind = Literal["table", "column", "value", "period", "weekday", "number", "cue", "unknown", "edge"]
 Values = dict[TableColumn, list[str]]
 
 # Words that only hold a sentence together.
@@ -22,8 +22,9 @@ class TableMention:
     meanings: frozenset[str] = frozenset()  # a column's name may be a cue too, as "total" is
     columns: tuple[TableColumn, ...] = ()  # those that it may name
     values: Values = field(default_factory=dict)
-    period: NamedPeriod | None = None
-    number: float = 0
+    period: Period | None = None
+    doubtful: bool = False  # the period can be read in two ways, as 03/04/2025 can
+    number: float = 0  # of a weekday, from Monday = 0
     partial: bool = False  # it is only a word of the name or the value
     used: bool = False  # by a condition
     # Its neighbours. Past each end of the question is an `edge`, which is its own neighbour.

@@ -8,9 +8,9 @@ from datetime import date
 from agent_smith.knowledge.tables.questions.columns import measures_for
 from agent_smith.knowledge.tables.questions.conditions import Condition, is_negated, use
 from agent_smith.knowledge.tables.questions.mentions import TableMention
-from agent_smith.knowledge.tables.questions.periods import ANY_YEAR, NamedPeriod
 from agent_smith.knowledge.tables.records import TableColumn, TypedTable
 from agent_smith.knowledge.tables.vocabulary import DIRECTIONS, means
+from agent_smith.question.periods import Period, calendar_period, with_years
 
 _OF_AMOUNTS = {"at_least": ">=", "at_most": "<=", "above": ">", "below": "<"}
 _BEFORE = _OF_AMOUNTS | {"since": ">=", "until": "<=", "after": ">", "before": "<"}
@@ -78,11 +78,9 @@ def _range_at(low: TableMention) -> _Range:
     return _Range(low, low, low, _AFTER.get(low.after("column", "unknown", *_UNITS).take(*_AFTER) or ""))
 
 
-def _period_of(mention: TableMention) -> NamedPeriod | None:
+def _period_of(mention: TableMention) -> Period | None:
     if mention.kind == "number" and re.fullmatch(r"(19|20)\d\d", mention.text):
-        return NamedPeriod(
-            (mention.start, mention.end), date(int(mention.text), 1, 1), date(int(mention.text), 12, 31)
-        )
+        return calendar_period((mention.start, mention.end), int(mention.text), 1, months=12)[0]
     return mention.period
 
 
@@ -92,8 +90,8 @@ def _of_dates(
     start, end = _period_of(found.low), _period_of(found.high)
     if not start and end and end.first == end.last and found.low.number in range(1, end.first.day):
         day = end.first.replace(day=int(found.low.number))  # "from 1 to 15 March"
-        start = NamedPeriod(end.span, day, day)
-    if not (start and end and table.dates) or start.doubtful or end.doubtful:
+        start = replace(end, first=day, last=day)
+    if not (start and end and table.dates) or found.low.doubtful or found.high.doubtful:
         return None
     beside_measure = found.sign == "BETWEEN" and (found.first.before().measures or found.high.right.measures)
     if not found.high.period and (found.first.says(*_OF_AMOUNTS) or beside_measure):
@@ -107,10 +105,8 @@ def _of_dates(
         use(last, following, "and", "or")  # "in March and May"
         following.used, last = True, following
         periods.append((other, other))
-    if (year := periods[-1][0].first.year) != ANY_YEAR and periods[1:]:
-        periods = [
-            (one.in_year(year),) * 2 if one.first.year == ANY_YEAR else (one, one) for one, _ in periods
-        ]
+    if periods[1:]:  # "in March and May 2025"
+        periods = [(one.in_year(periods[-1][0].first.year),) * 2 for one, _ in periods]
     tests = {
         column: " OR ".join(_during(column, *one, found.sign, today) for one in periods) for column in columns
     }
@@ -135,21 +131,19 @@ def period_group(unit: str, column: TableColumn) -> str:
     return f"{sql.format(column.name)} AS {unit}"
 
 
-def _during(column: TableColumn, start: NamedPeriod, end: NamedPeriod, sign: str | None, today: date) -> str:
+def _during(column: TableColumn, start: Period, end: Period, sign: str | None, today: date) -> str:
     """ "March" is that of the year which the table has, or of every year if it has several."""
     name = column.name if column.type == "DATE" else f"CAST({column.name} AS DATE)"
-    if ANY_YEAR in (start.first.year, end.first.year):
-        given = [one.first.year for one in (start, end) if one.first.year != ANY_YEAR]
+    if not (start.has_year or end.has_year):
         held = _years_held(column, start, end)
-        if not given and held[1:] and not sign and start.first != start.last:
+        if held[1:] and not sign and start.first != start.last:
             first, last = start.first.month, start.last.month
-            return f"MONTH({column.name}) " + (
-                f"= {first}" if first == last else f"BETWEEN {first} AND {last}"
-            )
-        year = (given or [year for year in held if year <= today.year] or held or [today.year])[-1]
-        start, end = (one.in_year(year) if one.first.year == ANY_YEAR else one for one in (start, end))
-        if start.first > end.last:  # from November to February
-            start = start.in_year(year - 1)
+            months = f"= {first}" if first == last else f"BETWEEN {first} AND {last}"
+            return f"MONTH({column.name}) {months}"
+        end = end.in_year(([year for year in held if year <= today.year] or held)[-1])
+    start, end = with_years(start, end)
+    if start.first > end.last:  # "between today and 1 March 2025"
+        start, end = end, start
     if start.first == date.min:
         sign = "<="
     if sign not in (None, "BETWEEN"):
@@ -161,7 +155,7 @@ def _during(column: TableColumn, start: NamedPeriod, end: NamedPeriod, sign: str
     )
 
 
-def _years_held(column: TableColumn, start: NamedPeriod, end: NamedPeriod) -> list[int]:
+def _years_held(column: TableColumn, start: Period, end: Period) -> list[int]:
     least, most = (date.fromisoformat(str(day or date.min)[:10]) for day in (column.least, column.most))
     years = range(least.year, most.year + 1)
     held = [year for year in years if start.in_year(year).first <= most and end.in_year(year).last >= least]
@@ -172,7 +166,8 @@ def _of_numbers(found: _Range, table: TypedTable) -> Condition | None:
     low, high, sign = found.low, found.high, found.sign
     if low.period or high.period:
         return None
-    comparison = f"{sign or '='} {low.number:.15g}" + (f" AND {high.number:.15g}" if high is not low else "")
+    least, most = sorted((low.number, high.number))
+    comparison = f"{sign or '='} {least:.15g}" + (f" AND {most:.15g}" if high is not low else "")
     numeric = [column for column in table.columns if column.kind == "number"]
     is_year = _period_of(low) and not found.first.says("above", "below")
     years = [column for column in numeric if means(column.title, "year")] if is_year else []
@@ -200,10 +195,11 @@ def _fitting(found: _Range, table: TypedTable, hints: set[str]) -> list[TableCol
     """Where no column is named: those of the right kind whose values reach the number."""
     keys = [column for column in table.columns if column.kind == "number" and column.identifies]
     columns = measures_for(table, hints) if found.sign or hints & {*_UNITS} else keys
+    ends = (found.low.number, found.high.number)
     reaching = [
         column
         for column in columns
         if isinstance(column.least, int | float) and isinstance(column.most, int | float)
-        if column.least <= found.high.number and found.low.number <= column.most
+        if column.least <= max(ends) and min(ends) <= column.most
     ]
     return reaching or (columns if found.sign else [])
