@@ -8,6 +8,7 @@ from typing import Self
 
 from agent_smith.access import AccessKeys
 from agent_smith.agent.agent import Agent
+from agent_smith.agent.conversation_keys import ConversationKeys
 from agent_smith.agent.evidence.attachments import AttachmentEvidence
 from agent_smith.agent.evidence.code import CodeEvidence
 from agent_smith.agent.evidence.documents import DocumentEvidence
@@ -83,7 +84,15 @@ class App:
             DocumentEvidence(self.library, files),
             WebEvidence(self.web, self.web_choices, turn_log, allowed=config.web_allowed),
         ]
-        planner = Planner(config, self.catalogue, self.library, self.toolbox, sources, RecentSources())
+        planner = Planner(
+            config,
+            self.catalogue,
+            self.library,
+            self.toolbox,
+            sources,
+            RecentSources(),
+            ConversationKeys(self.database),
+        )
         self.agent = Agent(planner, self.memories, turn_log, self.keys, one_shot=not serving)
         self.imports = RecentImports(self.conversations)
         self.live = LiveAnswers(self.conversations, self.agent, self.library, can_ask=can_ask)

@@ -52,6 +52,14 @@ def streamed(server, **fields):
 
 
 @pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize("remote", [True, False])
+def test_only_a_local_server_gets_the_conversation_key(start, upstream, stream, remote):
+    start(stream=stream, remote=remote).ask("hello", prompt_cache_key="ticket-7")
+    assert ("x-session-id" in upstream.headers[-1]) is not remote
+    assert "ticket-7" not in f"{upstream.chats[-1]} {upstream.headers[-1]}"
+
+
+@pytest.mark.parametrize("stream", [True, False])
 def test_text_reasoning_and_usage(start, upstream, stream):
     upstream.default = Reply("It is 4.", reasoning="2 and 2")
     server = start(stream=stream)

@@ -29,6 +29,7 @@ class OllamaStandIn(ModelServer):
         self.models = {}
         self.loaded = {}  # name: context length
         self.read_aheads = []  # requests for one token; they take nothing from the script
+        self.conversation_keys = []  # of every chat request, those that only load or read ahead too
         self.embeds = []
         self.load_gate = None  # a threading.Event: until it is set, no model finishes loading
         self.loads = []  # the models whose load began
@@ -86,6 +87,7 @@ class OllamaStandIn(ModelServer):
 
     async def _chat(self, request):
         body = await request.json()
+        self.conversation_keys.append(request.headers.get("x-session-id"))
         model = self._find(body["model"])
         for field, capability in (("tools", "tools"), ("think", "thinking")):
             if body.get(field) and capability not in model["capabilities"]:

@@ -49,6 +49,7 @@ class TurnRequest:
     more_evidence: bool = False
     past_conversations: bool = False  # the user lets a remote model read them
     conversation_id: str | None = None  # None for a client that brings its own history
+    prompt_cache_key: str | None = None  # such a client's name for requests that begin alike
 
     @property
     def from_program(self) -> bool:

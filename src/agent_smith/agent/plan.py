@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from agent_smith.agent.conversation_keys import ConversationKeys
 from agent_smith.agent.events import Departure, Grounding, LeftOut, Report, TurnRequest
 from agent_smith.agent.evidence.base import EvidenceSource, Inquiry
 from agent_smith.agent.evidence.choose import choose
@@ -45,6 +46,7 @@ class Planner:
     toolbox: Toolbox
     sources: Sequence[EvidenceSource]
     recent: RecentSources
+    conversation_keys: ConversationKeys
 
     async def plan(
         self,
@@ -57,7 +59,8 @@ class Planner:
         """A draft never reaches the web."""
         provider, model = await self.catalogue.resolve(request.model)
         record.model = model.id
-        request = replace(request, messages=without_commands(request.messages))
+        options = replace(request.options, conversation_key=await self.conversation_keys.of(request, model))
+        request = replace(request, messages=without_commands(request.messages), options=options)
         _refuse_what_the_model_cannot_take(request, model)
         await provider.load(model)  # while the evidence is gathered
         scope = self._scope(request, provider, model, record)

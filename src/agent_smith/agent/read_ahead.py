@@ -101,7 +101,9 @@ class ReadAhead:
             if model.remote or resolved is not provider:
                 return
             if not loaded:
-                await provider.wait_until_loaded(model)
+                await provider.wait_until_loaded(
+                    model, await self._planner.conversation_keys.of(request, model)
+                )
             messages = request.messages
             # Searching for a draft would send it to a hosted embedder. And a cache that cannot rewind
             # would read the whole conversation again if the draft changed.

@@ -157,7 +157,12 @@ class LiveAnswers:
             request = turn_request(profile, settings, earlier, question)
             # Which tools are offered, and so how the prompt starts, depends on there being someone to ask.
             await self._agent.prepare(
-                replace(request, approve=_deny if self._can_ask else None, caller=caller)
+                replace(
+                    request,
+                    approve=_deny if self._can_ask else None,
+                    caller=caller,
+                    conversation_id=conversation_id,
+                )
             )
 
     def _run(self, profile: str, conversation_id: str, message_id: int) -> RunningAnswer | None:

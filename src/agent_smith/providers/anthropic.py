@@ -66,7 +66,9 @@ class Anthropic(HttpProvider):
         counts: dict[str, Any] = {}
         stop_reason, stopped = None, False
         described: set[str] = set()
-        async with aclosing(self._events(self._body(prompt, described))) as batches:
+        async with aclosing(
+            self._events(self._body(prompt, described), prompt.options.conversation_key)
+        ) as batches:
             async for events in batches:
                 pieces = {"thinking": "", "text": ""}
                 for event in events:
@@ -115,13 +117,15 @@ class Anthropic(HttpProvider):
         reason = _FINISH_REASONS.get(stop_reason or "", "length")
         yield Done(reason, Usage(read, counts.get("output_tokens") or 0, cached))
 
-    async def _events(self, body: dict[str, Any]) -> AsyncGenerator[list[Any], None]:
+    async def _events(self, body: dict[str, Any], key: str) -> AsyncGenerator[list[Any], None]:
         if self.config.stream:
-            async with aclosing(self.endpoint.frames("/v1/messages", body, sse=True)) as batches:
+            async with aclosing(
+                self.endpoint.frames("/v1/messages", body, sse=True, conversation_key=key)
+            ) as batches:
                 async for batch in batches:
                     yield batch
             return
-        message = await self.endpoint.json("/v1/messages", body, slow=True)
+        message = await self.endpoint.json("/v1/messages", body, slow=True, conversation_key=key)
         yield [
             {"type": "message_start", "message": message},
             *(

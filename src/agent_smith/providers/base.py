@@ -60,6 +60,7 @@ class Options:
     tool_choice: str | dict[str, Any] | None = None  # OpenAI's shape
     parallel_tool_calls: bool | None = None
     strict_tools: frozenset[str] = frozenset()  # those whose arguments must fit their schema
+    conversation_key: str = ""  # for a load balancer; the planner sets it
 
     @property
     def forces_a_call(self) -> bool:
@@ -155,7 +156,7 @@ class Provider(ABC):
     async def load(self, model: Model) -> None:  # noqa: B027
         """Begins to load a model that is about to be asked, without waiting for it."""
 
-    async def wait_until_loaded(self, model: Model) -> None:  # noqa: B027
+    async def wait_until_loaded(self, model: Model, conversation_key: str) -> None:  # noqa: B027
         """For a server on which cancelling a request would also cancel the load that it began."""
 
     def cache_rewinds(self, model: Model) -> bool:

@@ -27,6 +27,7 @@ LOOKUP_TIMEOUT = aiohttp.ClientTimeout(total=8)
 # A model on a CPU may be silent for minutes while it loads, queues and reads.
 ANSWER_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10, sock_read=15 * 60)
 MAX_FRAME_BYTES = 32 << 20
+_CONVERSATION_HEADER = "X-Session-ID"  # the one that vLLM's router hashes
 
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window|limit)|prompt is too long|maximum model length|too many tokens",
@@ -54,13 +55,18 @@ class Endpoint:
         self._headers["content-type"] = "application/json"
         self._session: aiohttp.ClientSession | None = None
 
-    async def json(self, path: str, body: object = None, *, slow: bool = False) -> dict[str, Any]:
-        async with self._request(path, body, ANSWER_TIMEOUT if slow else LOOKUP_TIMEOUT) as response:
+    async def json(
+        self, path: str, body: object = None, *, slow: bool = False, conversation_key: str = ""
+    ) -> dict[str, Any]:
+        limits = ANSWER_TIMEOUT if slow else LOOKUP_TIMEOUT
+        async with self._request(path, body, limits, conversation_key) as response:
             return self._parse(await response.read())
 
-    async def frames(self, path: str, body: object, *, sse: bool) -> AsyncGenerator[list[Any], None]:
+    async def frames(
+        self, path: str, body: object, *, sse: bool, conversation_key: str = ""
+    ) -> AsyncGenerator[list[Any], None]:
         """The JSON objects of a stream, in the batches in which they arrive. `[DONE]` is left out."""
-        async with self._request(path, body, ANSWER_TIMEOUT) as response:
+        async with self._request(path, body, ANSWER_TIMEOUT, conversation_key) as response:
             if response.content_type == "text/html":  # a proxy's or a portal's page
                 raise self.garbled()
             unfinished = b""
@@ -102,7 +108,7 @@ class Endpoint:
 
     @asynccontextmanager
     async def _request(
-        self, path: str, body: object, limits: aiohttp.ClientTimeout
+        self, path: str, body: object, limits: aiohttp.ClientTimeout, conversation_key: str
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         if self._config.lacks_key:
             raise ProviderError(
@@ -115,6 +121,7 @@ class Endpoint:
                 "GET" if body is None else "POST",
                 self._base + path,
                 data=None if body is None else orjson.dumps(body),
+                headers={_CONVERSATION_HEADER: conversation_key} if conversation_key else None,
                 timeout=limits,
                 allow_redirects=False,  # a redirect would carry the prompt to a host nobody chose
             ) as response:
@@ -165,6 +172,8 @@ class Endpoint:
         message = f"{self._name}: {said or f'HTTP {status}'}"
         if 300 <= status < 400 or (status in (404, 405) and not said):
             message += f" from {self._base}. Check {setting(self._name, 'base_url')}."
+        if status in (502, 504) and not said:
+            message += f" from the proxy at {self._base}. Check that the model servers behind it are up."
         if status == 401:  # not quoted: servers echo parts of the key here
             return ProviderError(
                 f"{self._name} refused the API key. Check {setting(self._name, 'api_key')}.",

@@ -85,8 +85,8 @@ class Ollama(HttpProvider):
         tags = (await self.endpoint.json("/api/tags"))["models"] or ()
         return next((tag for tag in tags if tag["name"].lower() == name.lower()), {})
 
-    async def _loaded(self) -> dict[str, int]:
-        running = await self.endpoint.json("/api/ps")
+    async def _loaded(self, conversation_key: str = "") -> dict[str, int]:
+        running = await self.endpoint.json("/api/ps", conversation_key=conversation_key)
         return {entry["name"]: entry.get("context_length", 0) for entry in running["models"] or ()}
 
     async def _inspect(self, name: str, tag: dict[str, Any], loaded: dict[str, int]) -> Model:
@@ -116,14 +116,14 @@ class Ollama(HttpProvider):
     def cache_rewinds(self, model: Model) -> bool:
         return self._traits_of(model).cache_rewinds
 
-    async def wait_until_loaded(self, model: Model) -> None:
+    async def wait_until_loaded(self, model: Model, conversation_key: str) -> None:
         """Ollama gives up a load when the request that began it leaves, so this one is not the caller's."""
         with self._translated():
-            if model.name in await self._loaded():
+            if model.name in await self._loaded(conversation_key):
                 return
         self._stop_loading_but(model.name)
         if self._loading is None or self._loading[1].done():
-            self._loading = model.name, asyncio.create_task(self._load(model))
+            self._loading = model.name, asyncio.create_task(self._load(model, conversation_key))
         await asyncio.wait([self._loading[1]])
 
     def chat(self, prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:
@@ -134,10 +134,10 @@ class Ollama(HttpProvider):
         self._stop_loading_but(None)
         await super().close()
 
-    async def _load(self, model: Model) -> None:
+    async def _load(self, model: Model, conversation_key: str) -> None:
         with suppress(SmithError), self._translated():  # the real request will meet it, and report it
             body = {**self._running_as(model), "messages": [], "stream": False}
-            await self.endpoint.json("/api/chat", body, slow=True)
+            await self.endpoint.json("/api/chat", body, slow=True, conversation_key=conversation_key)
 
     def _stop_loading_but(self, name: str | None) -> None:
         """Ollama loads one model at a time."""
@@ -158,7 +158,10 @@ class Ollama(HttpProvider):
 
     async def _attempt(self, prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:
         done, calls, said = None, 0, []
-        async with aclosing(self.endpoint.frames("/api/chat", self._body(prompt), sse=False)) as batches:
+        body, key = self._body(prompt), prompt.options.conversation_key
+        async with aclosing(
+            self.endpoint.frames("/api/chat", body, sse=False, conversation_key=key)
+        ) as batches:
             async for frames in batches:
                 messages = [frame["message"] for frame in frames if "message" in frame]
                 if thinking := "".join([message.get("thinking", "") for message in messages]):

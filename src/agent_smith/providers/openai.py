@@ -234,7 +234,7 @@ class OpenAI(HttpProvider):
         streamed = StreamedCalls()
         finish, usage = None, None
         timings: dict[str, Any] = {}
-        async with aclosing(self._chunks("/chat/completions", body)) as batches:
+        async with aclosing(self._chunks("/chat/completions", body, prompt)) as batches:
             async for chunks in batches:
                 choices = [chunk["choices"][0] for chunk in chunks if chunk.get("choices")]
                 deltas = [choice.get("delta") or choice.get("message") or {} for choice in choices]
@@ -255,11 +255,14 @@ class OpenAI(HttpProvider):
         reason = _FINISH_REASONS.get(finish or "", "tool_calls" if calls else "stop")
         yield Done(reason, _usage(usage), timings.get("prompt_ms", 0) / 1000 or None)
 
-    async def _chunks(self, path: str, body: dict[str, Any]) -> AsyncGenerator[list[Any], None]:
+    async def _chunks(
+        self, path: str, body: dict[str, Any], prompt: Prompt
+    ) -> AsyncGenerator[list[Any], None]:
+        key = prompt.options.conversation_key
         if not self.config.stream:
-            yield [await self.endpoint.json(path, body, slow=True)]
+            yield [await self.endpoint.json(path, body, slow=True, conversation_key=key)]
             return
-        async with aclosing(self.endpoint.frames(path, body, sse=True)) as batches:
+        async with aclosing(self.endpoint.frames(path, body, sse=True, conversation_key=key)) as batches:
             async for batch in batches:
                 yield batch
 

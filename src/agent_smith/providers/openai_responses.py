@@ -95,7 +95,7 @@ class OpenAIResponses(OpenAI):
     async def _read_response(self, body: dict[str, Any], prompt: Prompt) -> AsyncGenerator[ModelEvent, None]:
         response: dict[str, Any] | None = None
         items: list[dict[str, Any]] = []
-        async with aclosing(self._chunks("/responses", body)) as batches:
+        async with aclosing(self._chunks("/responses", body, prompt)) as batches:
             async for batch in batches:
                 thoughts, words = [], []
                 for event in batch if self.config.stream else _as_events(batch[0]):

@@ -1232,6 +1232,8 @@ export interface components {
             top_p?: number | null;
             /** Parallel Tool Calls */
             parallel_tool_calls?: boolean | null;
+            /** Prompt Cache Key */
+            prompt_cache_key?: string | null;
             /** Web Search */
             web_search?: boolean | null;
             /** Profile Id */
@@ -2365,6 +2367,8 @@ export interface components {
             top_p?: number | null;
             /** Parallel Tool Calls */
             parallel_tool_calls?: boolean | null;
+            /** Prompt Cache Key */
+            prompt_cache_key?: string | null;
             /** Web Search */
             web_search?: boolean | null;
             /** Profile Id */

@@ -85,7 +85,10 @@ class Step:
         """The model's likeliest reply, without thinking. With `schema` it is JSON, unless it was cut off."""
         provider, model = self.inquiry.provider, self.inquiry.model
         shape = schema and {"type": "json_schema", "json_schema": {"name": self.name, "schema": schema}}
-        options = Options(Sampling(temperature=0), max_tokens, think=False, response_format=shape)
+        key = self.inquiry.request.options.conversation_key
+        options = Options(
+            Sampling(temperature=0), max_tokens, think=False, response_format=shape, conversation_key=key
+        )
         prompt = Prompt(model, "", (Message.of("user", text),), options=options)
         self.lift_deadline()
         self.record.note_sending(provider, model, f"a prompt for the step “{self.name}”")

@@ -35,7 +35,6 @@ _HARMLESS = {
     "service_tier",
     "prediction",
     "safety_identifier",
-    "prompt_cache_key",
     "prompt_cache_retention",
     "prompt_cache_options",
     "include",
@@ -78,6 +77,7 @@ class OpenAIRequest(BaseModel):
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     top_p: Annotated[float, Field(ge=0, le=1)] | None = None
     parallel_tool_calls: bool | None = None
+    prompt_cache_key: str | None = None
     web_search: bool | None = None
     profile_id: Annotated[str, Field(max_length=200)] | None = None
     collections: list[str] | None = None
@@ -109,6 +109,7 @@ class OpenAIRequest(BaseModel):
             collections=None if self.collections is None else tuple(self.collections),
             web_search=self.web_search,
             past_conversations=bool(self.past_conversations),
+            prompt_cache_key=self.prompt_cache_key,
             options=replace(
                 options,
                 parallel_tool_calls=self.parallel_tool_calls if functions else None,
