@@ -1,6 +1,7 @@
 """Every benchmark that docs/performance.md names, one after another. Run it on an idle machine."""
 
 import argparse
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -32,6 +33,8 @@ def with_real_models(manual, held_out, peer):
             models = ["--model", "ollama/granite-4.0-350m", "--model", "ollama/smollm3-3b"]
             run("exam", *held_out, *models, "--ollama", ollama.url, "--limit", 2, "--max-tokens", 100, *peer)
         run("engine", "--ollama", ollama.url)
+        if shutil.which("nginx"):
+            run("hosts")
         unseen = ROOT / "benchmarks/dialogues/unseen.json"
         run("first_word", ollama.url, manual, unseen, "--modes", "api", "page", "long", "--pause", 2, *peer)
 
