@@ -3,6 +3,8 @@
 import json
 import random
 
+from agent_smith import Message
+from agent_smith.messages import Attachment, Text
 from tests.tables.conftest import LOANS, rows
 
 ANSWERS = {
@@ -144,6 +146,12 @@ def test_files_with_one_header_are_added_up_and_shown_apart(desk):
         ["All", "36"],
     ]
     assert rows(desk.ask("What are the total takings in may.csv?")) == [["30"]]
+
+
+def test_two_attachments_of_one_name_both_count(desk):
+    files = [Attachment("loans.csv", text) for text in (LOANS, LOANS.replace("L-", "M-"))]
+    answer = desk.ask(Message("user", (*files, Text("What is the total number of copies?"))))
+    assert ["All", "48"] in rows(answer)
 
 
 def test_the_longest_is_not_the_dearest(desk):

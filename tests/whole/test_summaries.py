@@ -7,7 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from agent_smith import AgentSmith
+from agent_smith import AgentSmith, Message
+from agent_smith.messages import Attachment, Text
 from tests.support.loopback import eventually
 from tests.support.ollama import OllamaStandIn, Reply
 from tests.support.page_client import Chat, text_of
@@ -207,3 +208,10 @@ def test_a_hosted_model_is_sent_no_section_unless_the_collection_is_chosen(smith
     assert len(openai_server.chats) == 1 and "Decision" not in openai_server.last_question
     server.ask(ASK, model="lab/m", collections=["papers"])
     assert has_all(str(openai_server.chats))
+
+
+def test_a_long_table_after_a_preface_is_sampled_with_its_header(smith):
+    table = "| item | price |\n| --- | --- |\n" + "".join(f"| rope {n} | {7 * n} |\n" for n in range(3000))
+    text = f"# Preface\n\n{'These are the prices of the year. ' * 400}\n\n# List\n\n{table}"
+    message = Message("user", (Attachment("prices.md", text), Text("Summarise prices.md")))
+    assert any("| item | price |" in source.text for source in smith.prompt([message]).grounding.sources)

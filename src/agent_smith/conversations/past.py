@@ -10,7 +10,7 @@ from datetime import date
 from itertools import pairwise, zip_longest
 
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
-from agent_smith.agent.evidence.library.listing import within
+from agent_smith.agent.evidence.room import first_that_fit
 from agent_smith.conversations.receipts import FORGOTTEN
 from agent_smith.conversations.records import Conversation, SavedMessage
 from agent_smith.conversations.store import Conversations
@@ -101,7 +101,7 @@ class PastEvidence(EvidenceSource):
         if not found:
             return Evidence(notices=[_NOT_FOUND], own_material=True)
         room = min(inquiry.room * 6 // 10, _REMOTE_TOKENS if inquiry.model.remote else _LOCAL_TOKENS)
-        sent = within([self._source(one, phrases, inquiry) for one in found[: room // 30]], room)
+        sent = first_that_fit([self._source(one, phrases, inquiry) for one in found[: room // 30]], room)
         chosen = sorted(zip(found, sent, strict=False), key=lambda pair: pair[0].question.created_at)
         guidance = [notice.message for notice in notices]
         if left := more + len(
@@ -198,10 +198,7 @@ class PastEvidence(EvidenceSource):
         if any(source.text == FORGOTTEN for source in sources):
             return False
         stored = [source for source in sources if source.collection]
-        current = self._library.still_current(
-            stored, inquiry.collections, own=inquiry.own_documents, profile=profile
-        )
-        return len(current) == len(stored)
+        return len(self._library.still_current(stored, **inquiry.scope)) == len(stored)
 
 
 def _only_looks_back(question: SavedMessage, answer: SavedMessage | None) -> bool:
@@ -230,7 +227,7 @@ def _is_about_this_one(inquiry: Inquiry) -> bool:
     if days or _ANOTHER.search(inquiry.question.typed):
         return False
     if not phrases:
-        return bool(inquiry.history or inquiry.file_in_view or inquiry.set_aside)
+        return bool(inquiry.history or inquiry.attachments)
     # Asking the same again does not make it so.
     said = [
         one.text for one in inquiry.history if one.role == "user" and not one.text.endswith(QUESTION_MARKS)

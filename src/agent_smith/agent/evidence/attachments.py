@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
 from agent_smith.agent.evidence.file_parts import FilesMeant
-from agent_smith.agent.evidence.files import FileEvidence, cited_summaries, opening_of
+from agent_smith.agent.evidence.files import FileEvidence, cited_summaries
+from agent_smith.agent.evidence.long_text import (
+    opening_of,
+)
 from agent_smith.agent.evidence.meant import attachments_meant, note_missing, other_names
 from agent_smith.agent.evidence.passages import CANDIDATES, from_results, to_search_for
 from agent_smith.knowledge.library import Library
@@ -34,7 +37,7 @@ class AttachmentEvidence(EvidenceSource):
         if isinstance(result, FilesMeant) and inquiry.collections == ():
             note_missing(evidence, result.asked, [file.source for file in result.files])
         if "page" in inquiry.question.words:
-            paged = [file for file in (*inquiry.set_aside, *inquiry.in_view) if file.page_starts]
+            paged = [file for file in inquiry.attachments if file.page_starts]
             evidence.guidance += [f"{file.name} has {len(file.page_starts)} pages." for file in paged]
         seen = {source.source for source in evidence.needed}
         why = "too long to show whole, and no passage of it matches the question"

@@ -4,13 +4,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Any
+from enum import IntEnum, auto
+from typing import Any, TypedDict
 
 from agent_smith.agent.events import LeftOut, StepProgress, TurnRequest, WebUse
 from agent_smith.agent.record import TurnRecord
 from agent_smith.messages import Attachment, Confidence, Message, Source, Text, split_thinking
 from agent_smith.providers.base import Model, Notice, Options, Prompt, Provider, Sampling
 from agent_smith.question.reading import Question
+
+
+class LibraryScope(TypedDict):
+    """The arguments with which `Library` is told what a turn may draw on."""
+
+    collections: tuple[str, ...] | None
+    own: bool
+    profile: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +43,18 @@ class Inquiry:
     @property
     def file_in_view(self) -> bool:
         return bool(self.in_view)
+
+    @property
+    def scope(self) -> LibraryScope:
+        return {"collections": self.collections, "own": self.own_documents, "profile": self.request.profile}
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        """As they were attached. A file replaces that of its name in an earlier message."""
+        parts = [part for message in self.request.messages for part in message.parts]
+        order = {part.text: at for at, part in enumerate(parts) if isinstance(part, Attachment)}
+        files = sorted([*self.in_view, *self.set_aside], key=lambda file: order.get(file.text, 0))
+        return list({file.name: file for file in files}.values())
 
     def touches_own_material(self, found: Sequence["Evidence"]) -> bool:
         given = self.question.has_paste or self.request.collections
@@ -65,6 +86,13 @@ class Evidence:
     left_out: list[LeftOut] = field(default_factory=list)
     guidance: list[str] = field(default_factory=list)  # for the model, such as that it sees only a part
 
+    def warn(self, code: str, message: str) -> None:
+        """Tells the user and the model alike of something that is lacking."""
+        self.notices.append(Notice(code, message))
+        self.guidance.append(f"{message} Say so.")
+        if self.confidence == "high":
+            self.confidence = "medium"
+
 
 @dataclass(frozen=True, slots=True)
 class Step:
@@ -93,18 +121,24 @@ class Step:
         self.lift_deadline()
         self.record.note_sending(provider, model, f"a prompt for the step “{self.name}”")
         async with aclosing(provider.chat(prompt)) as events:
-            return split_thinking("".join([event.text async for event in events if isinstance(event, Text)]))[
-                1
-            ]
+            reply = "".join([event.text async for event in events if isinstance(event, Text)])
+        return split_thinking(reply)[1]
+
+
+class Stage(IntEnum):
+    """The sources of one stage run side by side, and see what the earlier stages have found."""
+
+    INVENTORY = auto()  # it may read changed files anew, so nothing else may look at them yet
+    EXACT = auto()  # a whole reply from here saves the search
+    SEARCH = auto()
+    AFTER_SEARCH = auto()
 
 
 class EvidenceSource(ABC):
     name: str  # in the receipt
     doing: str  # shown if it takes a while
-    leads = False  # it may read changed files anew, so it runs before any other looks at them
-    comes_first = False  # its reply would save the others their work
+    stage = Stage.SEARCH
     always = False  # it is asked even when another's evidence suffices
-    comes_last = False  # it waits to see what the others have found
 
     @abstractmethod
     def applies(self, inquiry: Inquiry) -> bool: ...

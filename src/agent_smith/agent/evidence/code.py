@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
+from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Stage, Step
 from agent_smith.agent.evidence.code_replies import CodeFile, definitions_reply, use_source, uses_reply
 from agent_smith.knowledge.code.definitions import Definition, definitions
 from agent_smith.knowledge.code.uses import uses
@@ -25,7 +25,7 @@ _LONG = 1000  # tokens
 class CodeEvidence(EvidenceSource):
     name = "code"
     doing = "Searching the code"
-    comes_first = True
+    stage = Stage.EXACT
 
     def __init__(self, library: Library) -> None:
         self._library = library
@@ -68,12 +68,11 @@ class CodeEvidence(EvidenceSource):
                 too_long = narrow and tokens_in(code.listing.text(one.lines)) > _LONG
                 if not (too_long or any(code.file.text == file.text for file in inquiry.in_view)):
                     _add_definition(evidence, code, one, room // len(defined))
-            places = (
-                [(code, use) for code in files for use in uses(code.listing, path[-1])]
-                if asked.wants_uses and defined
-                else []
-            )
-            places = [(code, use) for code, use in places if use.kind != "import"]
+            if not (asked.wants_uses and defined):
+                continue
+            places = [
+                (code, use) for code in files for use in uses(code.listing, path[-1]) if use.kind != "import"
+            ]
             evidence.needed += [use_source(*place) for place in places[:_USES_TO_EXPLAIN]]
             if len(places) > _USES_TO_EXPLAIN:
                 evidence.guidance.append(
@@ -84,25 +83,12 @@ class CodeEvidence(EvidenceSource):
     def _files(
         self, name: str, asked: CodeQuestion, inquiry: Inquiry, *, defining: bool = False
     ) -> Iterator[CodeFile]:
-        latest = {file.name: file for file in (*inquiry.in_view, *inquiry.set_aside)}
-        attached = [WholeFile.attached(file) for file in latest.values() if name in file.text]
-        stored = self._library.code_with(
-            name,
-            inquiry.collections,
-            defining=defining,
-            own=inquiry.own_documents,
-            profile=inquiry.request.profile,
-        )
-        for file in (*attached, *stored):
-            wanted = not asked.files or any(
-                f"/{one.strip('/')}/" in f"/{file.source}/" for one in asked.files
-            )
-            if (
-                wanted
-                and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", file.text)
-                and (listing := file.listing)
-            ):
-                yield CodeFile(file, listing)
+        attached = [WholeFile.attached(file) for file in inquiry.attachments if name in file.text]
+        for file in (*attached, *self._library.code_with(name, defining=defining, **inquiry.scope)):
+            if asked.files and not any(f"/{one.strip('/')}/" in f"/{file.source}/" for one in asked.files):
+                continue
+            if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", file.text) and file.listing:
+                yield CodeFile(file, file.listing)
 
 
 def _defined(files: Sequence[CodeFile], path: tuple[str, ...]) -> list[tuple[CodeFile, Definition]]:

@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
@@ -44,7 +43,7 @@ class DocumentEvidence(EvidenceSource):
 
     def _search(self, inquiry: Inquiry) -> tuple[Evidence, FilesMeant | None]:
         """What the search adds, and the files that the question is about."""
-        library, scope, asked = self._library, _scope(inquiry), about_files(inquiry.question)
+        library, scope, asked = self._library, inquiry.scope, about_files(inquiry.question)
         question, guidance = to_search_for(inquiry, library)
         results = library.search(question, k=CANDIDATES, **scope)
         attached = [file.name for file in attachments_meant(inquiry, asked)]
@@ -76,18 +75,15 @@ class DocumentEvidence(EvidenceSource):
                 if asked.says_file:
                     evidence.notices.append(Notice("partial_file", _WHICH_FILE))
         note_missing(evidence, asked, [*attached, *(file.source for file in files)])
-        drawn_on = {one.collection for one in evidence.needed + evidence.useful} | {
-            f.collection for f in files
-        }
-        evidence.own_material = bool(drawn_on) and not drawn_on <= library.shipped_names(
-            inquiry.request.profile
-        )
+        drawn_on = {one.collection for one in evidence.needed + evidence.useful}
+        drawn_on.update(file.collection for file in files)
+        evidence.own_material = bool(drawn_on and drawn_on - library.shipped_names(inquiry.request.profile))
         return evidence, FilesMeant(asked, files, len(attached), cited=cited) if files else None
 
     def _files_meant(
         self, inquiry: Inquiry, asked: FileQuestion, results: Results, attached: Sequence[str]
     ) -> list[WholeFile]:
-        library, scope, question = self._library, _scope(inquiry), inquiry.question
+        library, scope, question = self._library, inquiry.scope, inquiry.question
         taken = {name.casefold() for name in attached}
         names = [
             name
@@ -106,11 +102,3 @@ class DocumentEvidence(EvidenceSource):
         if not (names := stored_names(inquiry, asked, results, library.file_labels(**scope))):
             return []
         return [file for file in library.files_named(names, **scope) if file.source in names]
-
-
-def _scope(inquiry: Inquiry) -> dict[str, Any]:
-    return {
-        "collections": inquiry.collections,
-        "own": inquiry.own_documents,
-        "profile": inquiry.request.profile,
-    }

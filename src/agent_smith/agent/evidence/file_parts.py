@@ -5,22 +5,20 @@ from dataclasses import dataclass, replace
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, Inquiry
-from agent_smith.agent.evidence.summaries import (
+from agent_smith.agent.evidence.long_text import (
     LongText,
-    fair_shares,
 )
+from agent_smith.agent.evidence.room import HEADING, fair_shares
 from agent_smith.knowledge.whole.file import Stretch, WholeFile
 from agent_smith.knowledge.whole.outline import top_sections
 from agent_smith.knowledge.whole.parts import NoSuchPartError, headed, in_place_of, pointed_at, usual_part
 from agent_smith.messages import Source
-from agent_smith.providers.base import Notice
 from agent_smith.question.about_files import FileQuestion
 from agent_smith.question.places import speaks_of_a_section
 from agent_smith.readers.formats import has_known_suffix
-from agent_smith.text.tokens import head, tokens_in
+from agent_smith.text.tokens import head
 
 _LEAST_ROOM = 150  # tokens for one file
-HEADING = 30  # tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +46,14 @@ def texts_wanted(meant: FilesMeant, inquiry: Inquiry) -> tuple[Evidence, list[Lo
     room = inquiry.room * 7 // 10 * len(meant.files) // count
     most = max(1, room // _LEAST_ROOM)
     if beyond := meant.files[most:]:
-        say(evidence, "files_left_out", f"{len(beyond)} of the {count} files do not fit the window.")
+        evidence.warn("files_left_out", f"{len(beyond)} of the {count} files do not fit the window.")
         evidence.left_out += [LeftOut(file.source, "no room in the window") for file in beyond]
     for file in meant.files[:most]:
         stretches, lacks = _parts(file, meant, inquiry)
         if file.page_starts and "page" in inquiry.question.words:
             evidence.guidance.append(f"{file.source} has {len(file.page_starts)} pages.")
         for message in lacks:
-            say(evidence, "no_such_part", message)
+            evidence.warn("no_such_part", message)
         if stretches and not lacks:
             evidence.guidance.append(
                 f"The evidence is the part of {file.source} that is asked about, not all of it."
@@ -127,21 +125,5 @@ def headings_of(meant: FilesMeant, room: int) -> Evidence:
             file.as_source(None, head(listed, room // len(meant.files)), "its main headings")
         )
         if evidence.needed[-1].text != listed:
-            say(evidence, "partial_file", f"Only the first headings of {file.source} fit the window.")
+            evidence.warn("partial_file", f"Only the first headings of {file.source} fit the window.")
     return evidence
-
-
-def say(evidence: Evidence, code: str, message: str) -> None:
-    """To the user and the model alike."""
-    evidence.notices.append(Notice(code, message))
-    evidence.guidance.append(f"{message} Say so.")
-    evidence.confidence = "medium" if evidence.confidence == "high" else evidence.confidence
-
-
-def within(hits: Sequence[Source], room: int) -> list[Source]:
-    kept: list[Source] = []
-    for hit in hits:
-        if (size := tokens_in(hit.text) + HEADING) <= room:
-            kept.append(hit)
-            room -= size
-    return kept

@@ -4,25 +4,26 @@ import asyncio
 from dataclasses import replace
 
 from agent_smith.agent.evidence.base import Evidence, Inquiry, Step
-from agent_smith.agent.evidence.file_parts import HEADING, FilesMeant, headings_of, texts_wanted, within
-from agent_smith.agent.evidence.passages import CANDIDATES
-from agent_smith.agent.evidence.section_lists import is_shortened, section_by_section, sections_passed_over
-from agent_smith.agent.evidence.summaries import (
+from agent_smith.agent.evidence.file_parts import FilesMeant, headings_of, texts_wanted
+from agent_smith.agent.evidence.long_text import (
+    OPENING,
     LongText,
-    Summariser,
+    as_key_sentences,
     in_full,
-    share_seen,
-    shortened,
+    is_shortened,
+    seen_in_part,
+    start_of,
 )
+from agent_smith.agent.evidence.passages import CANDIDATES
+from agent_smith.agent.evidence.room import those_that_fit
+from agent_smith.agent.evidence.section_lists import section_by_section, sections_passed_over
+from agent_smith.agent.evidence.summaries import Summariser
 from agent_smith.agent.evidence.versions import changes_between
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.messages import Confidence, Source
-from agent_smith.providers.base import Notice
 from agent_smith.text.terms import terms
-from agent_smith.text.tokens import head
 
-_OPENING = 500  # tokens
 _PASSAGES = 6
 _COVER_ALL = "Give every part of it equal weight, up to the last section, and skip front matter."
 
@@ -40,13 +41,13 @@ class FileEvidence:
         evidence, texts = await asyncio.to_thread(texts_wanted, meant, step.inquiry)
         comparing = meant.asked.compares and len(meant.files) + meant.others > 1
         if comparing and (changes := await asyncio.to_thread(changes_between, texts, meant)):
-            add(evidence, changes)
+            _add(evidence, changes)
             texts = []
         for text in texts:
             if _needs_all(text, meant):
-                add(evidence, await self._summariser.cover(text, step))
+                _add(evidence, await self._summariser.cover(text, step))
             else:
-                add(evidence, await asyncio.to_thread(self._part_of, text, meant, step.inquiry, comparing))
+                _add(evidence, await asyncio.to_thread(self._part_of, text, meant, step.inquiry, comparing))
         if len(meant.cited) == 1 and evidence.needed:
             evidence.needed[0] = replace(evidence.needed[0], number=meant.cited[0].number)
         if meant.asked.wants_summary and len(evidence.needed) > 2:
@@ -60,13 +61,13 @@ class FileEvidence:
 
     def _part_of(self, text: LongText, meant: FilesMeant, inquiry: Inquiry, comparing: bool) -> Evidence:
         file, question = text.file, meant.asked.question
-        whole = list(text.stretches) == [file.everything]
+        whole = text.is_whole
         if text.fits:
             evidence = Evidence([file.as_source()], confidence="high") if whole else in_full(text)
             # "How do I get page 2 of the results?" may not be about that page.
             if not whole and meant.topic and question.factual and file not in meant.in_view:
                 hits = self._best_passages(file, meant, inquiry)[0][:2]
-                evidence.needed += within(
+                evidence.needed += those_that_fit(
                     [hit for hit in hits if not _lies_in(hit, text)], text.room - text.tokens
                 )
             return evidence
@@ -74,17 +75,19 @@ class FileEvidence:
         hits = [hit for hit in hits if whole or _lies_in(hit, text)]
         if not hits or (question.wants == "task" and band == "low"):
             if question.wants == "task" or question.factual:
-                return _start_of(text)
-            return shortened(text, text.room, "does not fit the window")
-        shown = within(hits, text.room * 2 // 3 if comparing else text.room) or hits[:1]
+                return start_of(text)
+            return as_key_sentences(text, text.room, "does not fit the window")
+        shown = those_that_fit(hits, text.room * 2 // 3 if comparing else text.room) or hits[:1]
         if band == "low" and not comparing and question.factual:  # as for "Who wrote it?"
-            start = _start_of(replace(text, room=min(text.room // 3, _OPENING))).needed
-            shown = start + within(hits, text.room * 2 // 3)
-            return _partial(text, shown, "its start, and the passages that match best")
+            start = start_of(replace(text, room=min(text.room // 3, OPENING))).needed
+            shown = start + those_that_fit(hits, text.room * 2 // 3)
+            return seen_in_part(text, shown, "its start, and the passages that match best")
         if comparing and band != "high":
-            shown += shortened(text, text.room // 3, "").needed
-            return _partial(text, shown, "the passages that match best, and key sentences of each section")
-        return _partial(text, shown, "the passages that match best")
+            shown += as_key_sentences(text, text.room // 3, "").needed
+            return seen_in_part(
+                text, shown, "the passages that match best, and key sentences of each section"
+            )
+        return seen_in_part(text, shown, "the passages that match best")
 
     def _best_passages(
         self, file: WholeFile, meant: FilesMeant, inquiry: Inquiry
@@ -107,7 +110,7 @@ def cited_summaries(inquiry: Inquiry) -> list[Source]:
     return list(filter(is_shortened, cited))
 
 
-def add(evidence: Evidence, more: Evidence) -> None:
+def _add(evidence: Evidence, more: Evidence) -> None:
     evidence.needed += more.needed
     evidence.notices += more.notices
     evidence.guidance += more.guidance
@@ -118,30 +121,10 @@ def add(evidence: Evidence, more: Evidence) -> None:
 
 def _needs_all(text: LongText, meant: FilesMeant) -> bool:
     """A summary does, and so does a question with no topic, such as "What is in chapter 3?"."""
-    asked, whole = meant.asked, list(text.stretches) == [text.file.everything]
+    asked = meant.asked
     if asked.wants_summary:
-        return not (whole and asked.is_narrowed(meant.names))
+        return not (text.is_whole and asked.is_narrowed(meant.names))
     return not (text.fits or meant.topic or asked.question.wants == "task")
-
-
-def opening_of(file: WholeFile, room: int) -> Evidence:
-    return _start_of(LongText(file, [file.everything], min(room, _OPENING)))
-
-
-def _start_of(text: LongText) -> Evidence:
-    first = text.stretches[0]
-    start = head(text.file.text_of(first), text.room - HEADING)
-    start = start[: start.rfind("\n", len(start) // 2) + 1 or None]
-    return _partial(text, [text.file.as_source(replace(first, end=first.start + len(start)))], "its start")
-
-
-def _partial(text: LongText, shown: list[Source], what: str) -> Evidence:
-    seen = share_seen(sum(len(source.text) for source in shown), sum(one.size for one in text.stretches))
-    message = f"{text.name} does not fit the window. The model saw {seen} of it: {what}."
-    guidance = f"You see only part of {text.file.source}: {what}."
-    return Evidence(
-        shown, confidence="medium", notices=[Notice("partial_file", message)], guidance=[guidance]
-    )
 
 
 def _lies_in(hit: Source, text: LongText) -> bool:

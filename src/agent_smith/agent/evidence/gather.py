@@ -21,14 +21,14 @@ async def gather(
 ) -> list[Evidence]:
     """In the order of the sources."""
     found: list[Evidence] = []
-    for stage in sorted(set(map(_stage, sources))):
+    for stage in sorted({source.stage for source in sources}):
         steps = [
             _run(source, inquiry, record, report, tuple(found))
             for source in sources
-            if _stage(source) == stage and source.applies(inquiry)
+            if source.stage == stage and source.applies(inquiry)
             if source.always or not any(evidence.suffices for evidence in found)
         ]
-        found += await asyncio.gather(*steps) if len(steps) > 1 else [await step for step in steps]
+        found += await asyncio.gather(*steps)
         if replies := [evidence for evidence in found if evidence.reply]:
             return replies[:1]
     replaced = {name for evidence in found for name in evidence.replaces}
@@ -52,10 +52,6 @@ def _leave_out_repeats(found: Sequence[Evidence]) -> None:
         evidence.needed = list(filter(is_new, evidence.needed))
         evidence.useful = list(filter(is_new, evidence.useful))
         earlier += evidence.needed
-
-
-def _stage(source: EvidenceSource) -> int:
-    return 0 if source.leads else 1 if source.comes_first else 3 if source.comes_last else 2
 
 
 async def _run(

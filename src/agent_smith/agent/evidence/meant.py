@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from agent_smith.agent.evidence.base import Evidence, Inquiry
-from agent_smith.agent.evidence.file_parts import say
 from agent_smith.knowledge.search.results import Results
 from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.knowledge.whole.parts import headed
@@ -21,7 +20,7 @@ _TITLE_PAGE = 1500  # characters
 
 def attachments_meant(inquiry: Inquiry, asked: FileQuestion) -> list[Attachment]:
     """Empty for a question that is only to be searched for in them."""
-    question, files = asked.question, _in_order(inquiry)
+    question, files = asked.question, inquiry.attachments
     if not files:
         return []
     comparing = asked.compares
@@ -115,20 +114,12 @@ def other_names(asked: FileQuestion, found: Sequence[str]) -> list[str]:
 def note_missing(evidence: Evidence, asked: FileQuestion, found: Sequence[str]) -> None:
     if asked.wants_summary or asked.pointers or (asked.compares and found):
         for name in other_names(asked, found):
-            say(evidence, "no_such_file", f"No file named {name} is attached or in the collections in use.")
+            evidence.warn("no_such_file", f"No file named {name} is attached or in the collections in use.")
 
 
 def _is_end_of(name: str, longer: str) -> bool:
     """As "plan.pdf" is of "my plan.pdf", or of words in a script without spaces."""
     return bool(re.search(rf"(?<![\w-]){re.escape(PurePosixPath(name).name)}$", longer, re.I | re.A))
-
-
-def _in_order(inquiry: Inquiry) -> list[Attachment]:
-    """As they were attached. Of two with one name, the later."""
-    parts = [part for message in inquiry.request.messages for part in message.parts]
-    order = {part.text: at for at, part in enumerate(parts) if isinstance(part, Attachment)}
-    files = sorted([*inquiry.in_view, *inquiry.set_aside], key=lambda file: order.get(file.text, 0))
-    return list({file.name: file for file in files}.values())
 
 
 def _latest(files: Sequence[Attachment], inquiry: Inquiry) -> list[Attachment]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from agent_smith.agent.events import LeftOut
-from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
+from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Stage, Step
 from agent_smith.memory.memories import Memories
 from agent_smith.memory.records import MAX_CHARACTERS
 from agent_smith.messages import Source
@@ -53,7 +53,7 @@ class MemoryOffer(EvidenceSource):
 
     name = "memory offer"
     doing = "Reading your message"
-    comes_first = True
+    stage = Stage.EXACT
 
     def applies(self, inquiry: Inquiry) -> bool:
         return inquiry.question.wants == "remember" and not inquiry.request.from_program

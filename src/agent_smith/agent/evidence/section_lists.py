@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from agent_smith.agent.evidence.summaries import KEY_SENTENCES, SUMMARISED
+from agent_smith.agent.evidence.long_text import (
+    is_shortened,
+)
 from agent_smith.messages import Source
 from agent_smith.text.terms import terms
 from agent_smith.text.writing import escaped, quotation
-
-
-def is_shortened(source: Source) -> bool:
-    return source.heading.endswith((SUMMARISED, KEY_SENTENCES))
 
 
 def section_by_section(sources: Sequence[Source]) -> str:

@@ -83,37 +83,22 @@ def last_result(inquiry: Inquiry) -> Source | None:
 def _table_sets(
     inquiry: Inquiry, library: Library, hits: Sequence[Source]
 ) -> Iterator[tuple["TableSet", bool]]:
-    question = inquiry.question
-    attached = {
-        part.name: part
-        for message in (*inquiry.history, inquiry.message)
-        for part in message.parts
-        if isinstance(part, Attachment)
-    }
+    question, scope, attached = inquiry.question, inquiry.scope, inquiry.attachments
     if question.has_paste:
-        attached[""] = Attachment(
-            "pasted text", inquiry.message.text.replace(question.typed, "", 1).strip("\n")
-        )
-    if tables := library.tables.attached(list(attached.values())):
+        pasted = inquiry.message.text.replace(question.typed, "", 1).strip("\n")
+        attached.append(Attachment("pasted text", pasted))
+    if tables := library.tables.attached(attached):
         yield tables, True
-    scope = (inquiry.collections, inquiry.own_documents, inquiry.request.profile)
-    files = library.table_files(*scope) if inquiry.collections != () else []
+    files = library.table_files(**scope) if inquiry.collections != () else []
     named = [file for file in files if question.files and question.names(file.source)]
-    if named and (current := library.current_table_files(named, *scope)):
+    if named and (current := library.current_table_files(named, **scope)):
         yield library.tables.stored(current), True
         return
     last = last_result(inquiry)
-    in_focus = [
-        file for file in files if last and (file.collection, file.source) == (last.collection, last.source)
-    ]
-    hit = [
-        file
-        for source in hits
-        for file in files
-        if (file.collection, file.source) == (source.collection, source.source)
-    ]
+    in_focus = _files_of([last] if last else [], files)
+    likely = dict.fromkeys([*in_focus, *_files_of(hits, files), *_by_words(inquiry, library, files)])
     seen: set[TableFile] = set()
-    for file in list(dict.fromkeys([*in_focus, *hit, *_by_words(inquiry, library, files)]))[:_MOST_FILES]:
+    for file in list(likely)[:_MOST_FILES]:
         if file not in seen and (header := library.tables.sample(file).header):
             alike = [
                 other
@@ -121,8 +106,13 @@ def _table_sets(
                 if other.collection == file.collection and library.tables.sample(other).header == header
             ]
             seen.update(alike)
-            if current := library.current_table_files(alike, *scope):
+            if current := library.current_table_files(alike, **scope):
                 yield library.tables.stored(current), file in in_focus
+
+
+def _files_of(sources: Sequence[Source], files: Sequence[TableFile]) -> list[TableFile]:
+    by_place = {(file.collection, file.source): file for file in files}
+    return [file for source in sources if (file := by_place.get((source.collection, source.source)))]
 
 
 def _by_words(inquiry: Inquiry, library: Library, files: Sequence[TableFile]) -> list[TableFile]:
@@ -147,9 +137,8 @@ def _by_words(inquiry: Inquiry, library: Library, files: Sequence[TableFile]) ->
 
 
 def _readings(inquiry: Inquiry, tables: "TableSet", in_focus: bool) -> Iterator[TableQuestion]:
-    from agent_smith.knowledge.tables.questions.computation import (
-        read_computation,  # DuckDB is slow to import
-    )
+    # DuckDB is slow to import.
+    from agent_smith.knowledge.tables.questions.computation import read_computation
 
     question, today = inquiry.question, date.today()
     text, cues = question.typed, cues_in(question.typed)[1]

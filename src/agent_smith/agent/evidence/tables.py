@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from hashlib import blake2b
 
-from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
+from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Stage, Step
 from agent_smith.agent.evidence.table_choice import COMPUTED, TableQuestion, last_result, table_question
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.tables.finding import TABLE_SUFFIXES
@@ -28,7 +28,7 @@ class TableEvidence(EvidenceSource):
 
     def __init__(self, library: Library, *, after_search: bool) -> None:
         self._library = library
-        self.comes_first, self.comes_last = not after_search, after_search
+        self.stage = Stage.AFTER_SEARCH if after_search else Stage.EXACT
 
     def applies(self, inquiry: Inquiry) -> bool:
         question = inquiry.question
@@ -37,22 +37,21 @@ class TableEvidence(EvidenceSource):
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
         if any(evidence.replaces for evidence in found):
             return Evidence()
-        if (
-            inquiry.question.wants == "computation"
-        ):  # however long a table takes to load, its rows would mislead
+        searched, computes = self.stage == Stage.AFTER_SEARCH, inquiry.question.wants == "computation"
+        if computes:  # a table may take long to load, but a few of its rows would mislead
             step.lift_deadline()
         try:
             question = await asyncio.to_thread(
-                table_question, inquiry, self._library, found if self.comes_last else None
+                table_question, inquiry, self._library, found if searched else None
             )
         except QueryError as error:
-            if not (self.comes_last and inquiry.question.wants == "computation"):
+            if not (searched and computes):
                 return Evidence()
             return Evidence(notices=[Notice("no_query", str(error))], guidance=[_FRAGMENT.format("a table")])
         if question is None and (last := last_result(inquiry)) and inquiry.asked_again([last]):
             return Evidence(suffices=True, own_material=True)  # "Are you sure?": the last answer has it all
         if question is None:
-            return _warning(inquiry, found)
+            return _against_counting(found) if computes else Evidence()
         if inquiry.draft:  # the table is now loaded, and no model would read its passages
             return Evidence(suffices=True)
         return await _answer(question, step)
@@ -96,14 +95,9 @@ async def _answer(question: TableQuestion, step: Step) -> Evidence:
     return evidence
 
 
-def _warning(inquiry: Inquiry, found: Sequence[Evidence]) -> Evidence:
-    """For a question that reads like a computation, and gets some rows of a table all the same."""
-    rows = [
-        one.source
-        for evidence in found
-        for one in evidence.needed[:1]
-        if one.source.lower().endswith(TABLE_SUFFIXES)
-    ]
+def _against_counting(found: Sequence[Evidence]) -> Evidence:
+    """No table was chosen for a computation, but the search has found some rows of one."""
+    names = [evidence.needed[0].source for evidence in found if evidence.needed]
     return Evidence(
-        guidance=[_FRAGMENT.format(name) for name in rows] if inquiry.question.wants == "computation" else []
+        guidance=[_FRAGMENT.format(name) for name in names if name.lower().endswith(TABLE_SUFFIXES)]
     )

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent_smith.agent.evidence.base import Evidence
-from agent_smith.agent.evidence.file_parts import HEADING, FilesMeant, say, within
-from agent_smith.agent.evidence.summaries import (
+from agent_smith.agent.evidence.file_parts import FilesMeant
+from agent_smith.agent.evidence.long_text import (
     LongText,
-    fair_shares,
 )
+from agent_smith.agent.evidence.room import HEADING, fair_shares, those_that_fit
 from agent_smith.knowledge.whole.differences import differences
 from agent_smith.providers.base import Notice
 from agent_smith.text.tokens import head, tokens_in
@@ -29,7 +29,7 @@ def changes_between(texts: Sequence[LongText], meant: FilesMeant) -> Evidence | 
     shown = [
         own
         if size <= share
-        else within([replace(one, text=head(one.text, share // 3)) for one in own], share)
+        else those_that_fit([replace(one, text=head(one.text, share // 3)) for one in own], share)
         for own, size, share in zip(changes, sizes, fair_shares(sizes, room), strict=True)
     ]
     evidence = Evidence(confidence="high")
@@ -45,8 +45,7 @@ def changes_between(texts: Sequence[LongText], meant: FilesMeant) -> Evidence | 
         Notice("partial_file", f"{both} are mostly the same. The model saw only where they differ.")
     )
     if shown != changes:
-        say(
-            evidence,
+        evidence.warn(
             "partial_file",
             f"Only {sum(map(len, shown))} of the {count} differences fit the window, some cut short.",
         )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent_smith.agent.events import Departure, WebUse
-from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
+from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Stage, Step
 from agent_smith.agent.turn_log import TurnLog
 from agent_smith.config.addresses import host_of
 from agent_smith.messages import Attachment, Image, Message, ToolResult, WebStatus
@@ -22,7 +22,7 @@ _Decision = tuple[WebStatus, str | None]  # `ok` for a query that may be sent
 class WebEvidence(EvidenceSource):
     name = "web"
     doing = "Searching the web"
-    comes_last = True
+    stage = Stage.AFTER_SEARCH
 
     def __init__(self, web: WebSearch, choices: WebChoices, log: TurnLog, *, allowed: bool) -> None:
         self._web = web

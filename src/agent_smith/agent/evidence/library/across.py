@@ -16,10 +16,10 @@ from agent_smith.agent.evidence.library.listing import (
     cannot_list,
     listing_source,
     numbers_of,
-    within,
 )
 from agent_smith.agent.evidence.library.lists import unread_note
 from agent_smith.agent.evidence.library.selection import FileSelection
+from agent_smith.agent.evidence.room import first_that_fit
 from agent_smith.knowledge.inventory import ListedFile
 from agent_smith.knowledge.phrases import Phrase, folded, shortened
 from agent_smith.messages import Source
@@ -161,13 +161,13 @@ def _tabulated(
     )
     quoted = [row.source for row in rows if row.source]
     summary, room = listing_source(headline.replace("`", "")), inquiry.room * 9 // 10
-    sources = within([summary, *quoted], room)
+    sources = first_that_fit([summary, *quoted], room)
     if inquiry.model.remote and all(len(text) <= _SHORT for text in texts.values()):
         whole = [
             summary,
             *(replace(one, text=text) for one, text in zip(quoted, texts.values(), strict=True)),
         ]
-        sources = whole if within(whole, room) == whole else sources
+        sources = whole if first_that_fit(whole, room) == whole else sources
     evidence = Evidence(sources, confidence="high", own_material=True, suffices=True)
     if cannot_list(inquiry):
         return replace(evidence, reply=listing.markdown(numbers_of(sources)))

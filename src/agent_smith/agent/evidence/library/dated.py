@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, Inquiry
-from agent_smith.agent.evidence.library.listing import within
 from agent_smith.agent.evidence.library.selection import FileSelection
+from agent_smith.agent.evidence.room import first_that_fit
 from agent_smith.knowledge.phrases import Phrase, shortened
 from agent_smith.messages import Source
 from agent_smith.providers.base import Notice
@@ -63,7 +63,7 @@ def dated_notes(
             (inquiry.question.typed[slice(*one.span)] for one in asked if day in one and one.relative), ""
         )
         sources.append(replace(source, heading=f"{day:%A} {spelt(day)}{f' ({said})' * bool(said)}"))
-    sent = within(sources[::-1], room)[::-1]
+    sent = first_that_fit(sources[::-1], room)[::-1]
     evidence = Evidence(
         sent,
         confidence="medium" if phrases else "high",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agent_smith.agent.evidence.base import Evidence, Inquiry
-from agent_smith.agent.prompt.wording import entry
+from agent_smith.agent.evidence.room import first_that_fit
 from agent_smith.knowledge.inventory import ListedFile
 from agent_smith.knowledge.phrases import folded
 from agent_smith.messages import Source
@@ -79,7 +79,7 @@ def as_evidence(listing: FileListing, inquiry: Inquiry, *, sure: bool) -> Eviden
     elif slow and not (direct or inquiry.request.from_program):
         room = min(room, _LOCAL_TOKENS + 50)
     cited = [row.source for row in listing.rows if row.source and sure]
-    sources = within([listing_source(listing.plain(room)), *cited], room)
+    sources = first_that_fit([listing_source(listing.plain(room)), *cited], room)
     evidence = Evidence(sources, confidence="high" if sure else "medium", own_material=True, suffices=sure)
     if direct:
         evidence.reply = listing.markdown(numbers_of(sources))
@@ -92,17 +92,6 @@ def as_evidence(listing: FileListing, inquiry: Inquiry, *, sure: bool) -> Eviden
 def cannot_list(inquiry: Inquiry) -> bool:
     """A small model miscounts, and drops or invents names."""
     return inquiry.model.small or inquiry.model is QUOTE
-
-
-def within(sources: Sequence[Source], tokens: int) -> list[Source]:
-    """The first, and as many after it as fit."""
-    kept: list[Source] = []
-    for source in sources:
-        tokens -= tokens_in(entry(source)) + 1
-        if tokens < 0 and kept:
-            break
-        kept.append(source)
-    return kept
 
 
 def numbers_of(sources: Sequence[Source]) -> dict[str, int]:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from agent_smith.agent.evidence.base import Evidence, Inquiry
-from agent_smith.agent.evidence.library.listing import cannot_list, listing_source, within
+from agent_smith.agent.evidence.library.listing import cannot_list, listing_source
 from agent_smith.agent.evidence.library.lists import all_files
 from agent_smith.agent.evidence.library.selection import FileSelection
+from agent_smith.agent.evidence.room import first_that_fit
 from agent_smith.knowledge.inventory import ListedFile
 from agent_smith.knowledge.phrases import shortened
 from agent_smith.messages import Source
@@ -51,7 +52,7 @@ def overview(selection: FileSelection, inquiry: Inquiry) -> Evidence:
         share = "each" if seen == len(selection.files) else f"{seen:,} of them"
         return f"{layout} This overview rests on the opening of {share}."
 
-    sources = within(sources, room)
+    sources = first_that_fit(sources, room)
     if cannot_list(inquiry):  # it would take the files' titles for folders, and invent the rest
         lines = []
         for at, one in enumerate(sources[1:], 1):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
-from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
+from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Stage, Step
 from agent_smith.agent.evidence.library.across import across_files
 from agent_smith.agent.evidence.library.dated import dated_notes
 from agent_smith.agent.evidence.library.listing import as_evidence
@@ -17,7 +17,6 @@ from agent_smith.agent.evidence.library.selection import FileSelection, select_f
 from agent_smith.knowledge.inventory import Inventory
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.phrases import Phrase
-from agent_smith.messages import Attachment
 from agent_smith.providers.embedders.base import EmbedderError
 from agent_smith.question.frames import other_words, speaks_of_files
 from agent_smith.question.periods import Period, periods, without
@@ -42,7 +41,7 @@ _WITHHELD = (
 class LibraryEvidence(EvidenceSource):
     name = "library"
     doing = "Going through your files"
-    leads = True
+    stage = Stage.INVENTORY
 
     def __init__(self, library: Library) -> None:
         self._library = library
@@ -58,14 +57,8 @@ class LibraryEvidence(EvidenceSource):
         return question.wants != "summary" or (speaks_of_files(question.typed) and not question.files)
 
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
-        parts = (part for message in inquiry.request.messages for part in message.parts)
-        attached = {part.name: part for part in parts if isinstance(part, Attachment)}
         inventory = await asyncio.to_thread(
-            self._library.inventory,
-            inquiry.collections,
-            list(attached.values()),
-            own=inquiry.own_documents,
-            profile=inquiry.request.profile,
+            self._library.inventory, attachments=inquiry.attachments, **inquiry.scope
         )
         step.lift_deadline()  # every file may have to be read
         return await asyncio.to_thread(self._route, inventory, inquiry)
