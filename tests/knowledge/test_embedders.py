@@ -37,6 +37,16 @@ def test_vectors_of_different_models_never_mix(knowledge, write, embed_server, m
     assert client.best("automobile")["heading"] == "Parked"
 
 
+def test_a_collection_that_is_switched_off_gets_the_new_models_vectors_too(knowledge, write, embed_server):
+    client = knowledge(embed_server.config())
+    client.add(write(FILES))
+    client.http.patch("/api/collections/notes", json={"enabled": False}).raise_for_status()
+    client.server.stop()
+    client = knowledge(embed_server.config("other"))
+    eventually(lambda: client.listed()["notes"]["embedded"] == 3)
+    assert client.best("automobile", collection=["notes"])["heading"] == "Parked"
+
+
 def test_an_input_that_ollama_finds_too_long_is_shortened(knowledge, write, embed_server):
     embed_server.longest = 300
     assert knowledge(embed_server.config()).add(write({**FILES, "long.md": "word " * 120}))["embedded"] == 4

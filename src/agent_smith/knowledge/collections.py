@@ -35,6 +35,11 @@ class CollectionRow:
     def shared(self) -> bool:
         return self.owner == SHARED
 
+    @property
+    def wants_vectors(self) -> bool:
+        """The user's own is searched whenever a request names it, even while it is switched off."""
+        return self.enabled or not self.shipped
+
 
 @dataclass(frozen=True, slots=True)
 class FolderRow:

@@ -379,7 +379,7 @@ class Library:
             progress = self._syncer.progress.get(collection.id)
             if progress is None and (waiting or collection.id in busy):
                 progress = Progress("reading", 0, waiting)
-            if progress is None and embedded < chunks and collection.enabled:
+            if progress is None and embedded < chunks and collection.wants_vectors:
                 status = self.embedder_loader.status
                 progress = (
                     Progress("embedding", embedded, chunks) if status.state == "ready" else status.progress

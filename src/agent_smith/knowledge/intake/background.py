@@ -191,7 +191,7 @@ class Background:
             rows = [
                 collection
                 for collection in rows
-                if collection.enabled and not collection.paused and collection not in finished
+                if collection.wants_vectors and not collection.paused and collection not in finished
             ]
             if not rows:
                 return
