@@ -28,6 +28,7 @@ class ListedFile:
     key: int  # the document's id, or the attachment's place
     changed: datetime | None = None  # for an upload, when it was uploaded
     unread: bool = False  # it failed, or still waits
+    only_holds_files: bool = False  # as an archive or a mailbox does; those files are listed too
 
     @property
     def folder(self) -> str:
@@ -50,17 +51,20 @@ class Inventory:
         self.files = [ListedFile(None, file.name, at) for at, file in enumerate(attachments)]
         self._database, self._attachments = database, attachments
         column = documents.c
-        query = select(*column["source", "id", "signature", "error", "waiting", "container_id"])
+        query = select(
+            *column["source", "id", "signature", "error", "waiting", "container_id", "passage_count"]
+        )
         with database.read() as connection:
             for row in rows:
                 found = connection.execute(
                     query.filter_by(collection_id=row.id).order_by(column.source)
                 ).all()
                 times = {one.id: _modified(one.signature) for one in found}
-                self.files += [
-                    ListedFile(row.name, path, key, times.get(container or key), bool(error or waiting))
-                    for path, key, _, error, waiting, container in found
-                ]
+                containers = {one.container_id for one in found}
+                for path, key, _, error, waiting, container, passage_count in found:
+                    changed, unread = times.get(container or key), bool(error or waiting)
+                    only_holds_files = key in containers and not (passage_count or unread)
+                    self.files.append(ListedFile(row.name, path, key, changed, unread, only_holds_files))
 
     def texts(
         self, files: Sequence[ListedFile], length: int | None = None
