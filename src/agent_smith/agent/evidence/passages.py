@@ -28,14 +28,10 @@ def to_search_for(inquiry: Inquiry, library: Library) -> tuple[Question, list[st
 
 def from_results(results: Results, inquiry: Inquiry, again: Sequence[Source] = ()) -> Evidence:
     """`again` are sources of the last answer that the question asks about."""
-    if (
-        results.brief
-        and inquiry.model.small
-        and inquiry.question.factual
-        and not inquiry.request.more_evidence
-    ):
-        results = results.brief
-    question, hits = inquiry.question, results.hits
+    question = inquiry.question
+    if results.brief and inquiry.model.small and question.factual and not inquiry.request.more_evidence:
+        results = results.brief()
+    hits = results.hits
     if again:
         if question.cited:
             return Evidence(list(again), confidence="high")

@@ -1,6 +1,6 @@
 """What a search gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -14,7 +14,7 @@ class Results:
     confidence: Confidence  # that the evidence holds all of the answer
     own: bool = False  # the best hit is from the user's files, not a shipped corpus
     related: int = 0  # how many are worth giving a fast, large model; never fewer than `relevant`
-    brief: "Results | None" = None  # the same search with less evidence, for a small model
+    brief: Callable[[], "Results"] | None = None  # the same search with less evidence, for a small model
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "related", max(self.related, self.relevant))

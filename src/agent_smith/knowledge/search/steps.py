@@ -81,10 +81,13 @@ class Search:
         evidence = self.evidence(views, ranking)
         hits, count = _hits(ranking, evidence.sources, self.passages, self.k), len(evidence.sources)
         likely = count + sum(hit.score >= _UNLIKELY for hit in hits[count:_GENEROUS])
-        brief = evidence.brief()
-        kept = [hit for key, hit in zip(evidence.sources, hits, strict=False) if key in brief.sources]
-        fewer = Results(list(dict.fromkeys(kept + hits)), len(kept), _band(ranking, brief), own, likely)
-        return Results(hits, count, _band(ranking, evidence), own, likely, fewer)
+
+        def brief() -> Results:
+            less = evidence.brief()
+            kept = [hit for key, hit in zip(evidence.sources, hits, strict=False) if key in less.sources]
+            return Results(list(dict.fromkeys(kept + hits)), len(kept), _band(ranking, less), own, likely)
+
+        return Results(hits, count, _band(ranking, evidence), own, likely, brief)
 
     def evidence(self, views: Sequence[View], ranking: Ranking) -> Selection:
         own = [view for view in views if not view.shipped]
