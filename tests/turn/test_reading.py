@@ -76,3 +76,8 @@ def test_with_the_embedder_any_language_is_read(config_file, text, wants, points
     history = [Message.of("user", "What is a barn owl?"), Message.of("assistant", "A bird.")]
     question = read_question(text, history, embedder)
     assert (question.wants, question.points_back) == (wants, points_back)
+
+
+@pytest.mark.parametrize("text", ["What is on page 30?", "page 30", "lines 10-20"])
+def test_a_place_in_a_file_is_no_sum(smith, text):
+    assert smith._app.library.read_question(text).wants == read_question(text).wants == "fact"

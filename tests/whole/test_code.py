@@ -143,8 +143,13 @@ def test_a_question_about_a_function_gets_all_of_it_once(smith, ollama):
     assert STEPS in ollama.last_question and ollama.last_question.count("# step 7\n") == 1
 
 
-@pytest.mark.parametrize("question", ["Where is the office?", "Where is Bergen?", "Who calls the office?"])
-def test_an_ordinary_question_still_goes_to_the_model(smith, ollama, question):
+@pytest.mark.parametrize(
+    "question",
+    ["Where is the office?", "Where is Bergen?", "Who calls the office?", "Where do I register it?"],
+)
+def test_an_ordinary_question_still_goes_to_the_model(smith, folder, ollama, question):
+    (folder / "accounts.py").write_text("def register():\n    pass\n")
+    smith.ingest("papers", folder)
     smith.ask(question)
     assert ollama.last_question.endswith(question)
 

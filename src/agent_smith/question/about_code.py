@@ -61,13 +61,11 @@ def about_code(question: Question, is_file: Callable[[str], object]) -> CodeQues
         unknown, files = files, []  # "What calls console.log?"
     if not unknown and wishes:  # "Where is the find method?", and "What calls it?"
         unknown = re.findall(rf"(?i)\bthe (\w+) (?:{_KINDS})\b", text)[:1] or _subject(question)
-    # "What does X call?" asks what is inside X.
-    if (
-        len(unknown) == 1
-        and wishes
-        and not re.search(r"(?i)\bwhat\b.* do ", text)
-        and (path := _path(unknown[0]))
-    ):
+    # "What does X call?" asks what is inside X, and in "Where do I register it?" the word is a verb.
+    asks_otherwise = re.search(r"(?i)\bwhat\b.* do ", text) or (
+        unknown and re.search(rf"(?i)\b(?:I|we|you) {re.escape(unknown[0])}", text)
+    )
+    if len(unknown) == 1 and wishes and not asks_otherwise and (path := _path(unknown[0])):
         shaped = says_code or bool(_SHAPED.search(unknown[0]))
         # "Where is the office?" is not about a function of that name.
         if shaped or not re.search(rf"(?i)\b(?:the|my|our|a) {re.escape(unknown[0])}", text):

@@ -10,6 +10,7 @@ from typing import Literal, cast
 from agent_smith.messages import Message
 from agent_smith.providers.embedders.base import Embedder
 from agent_smith.question.frames import FRAMED, frame_of
+from agent_smith.question.places import pointers
 from agent_smith.question.typed import typed_request
 from agent_smith.text.sentences import QUESTION_MARKS
 from agent_smith.text.terms import analyse, terms
@@ -155,6 +156,8 @@ def _read_alone(text: str, length: int, embedder: Embedder | None) -> _Alone:
     labels = classifier().labels(typed or text[:_LONGEST_EARLIER], embedder)
     # A request for the profile sends every memory, so "tell me about US history" must not pass for one.
     if labels["wants"] == "profile" and not classifier().all_words_favour(typed, "wants", "profile"):
+        labels["wants"] = "fact"
+    if labels["wants"] == "nothing" and pointers(typed):  # "What is on page 30?" has the shape of a sum
         labels["wants"] = "fact"
     link = "alone" if has_paste else labels["link"]  # beside a paste, "this" means the paste
     if link == "new" and (announced := _ANNOUNCEMENT.match(typed)):
