@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from zipfile import ZipFile
 
 import pytest
 
@@ -40,6 +41,11 @@ def names(answer):
         ),
         ("Do you have any spreadsheets?", "1 spreadsheet file", ["tax/rates.csv"]),
         ("How many PDFs do I have?", "0 PDF files", []),
+        (
+            "How many CSVs and text files do I have?",
+            "2 CSV or text files",
+            ["fonts/files/readme.txt", "tax/rates.csv"],
+        ),
     ],
 )
 def test_a_small_model_is_not_left_to_count_or_copy(smith, add, ollama, question, count, files):
@@ -233,3 +239,15 @@ def test_the_web_is_not_asked_about_the_library(serve, cli, tmp_path):
     server = serve({"web": {}, "providers": {"ollama": {"web_search": True}}})
     for question in ("What files do you have?", "Which files mention Ms Unknown?"):
         assert server.ask(question)["grounding"]["web"]["status"] in ("off", "skipped", "offered")
+
+
+def test_an_archive_is_counted_as_its_files(smith, add):
+    folder = add("home", {"roof.md": HOME["roof.md"]})
+    with ZipFile(folder / "old.zip", "w") as archive:
+        archive.writestr("pond.md", "Otters.")
+        archive.writestr("dam.md", "Beavers.")
+    inside = ["old.zip/dam.md", "old.zip/pond.md"]
+    assert names(answer := smith.ask("How many files do you have?", model=TINY)) == [*inside, "roof.md"]
+    assert "3 files" in answer.text
+    assert names(smith.ask("Which files do not mention wasps?", model=TINY)) == inside
+    assert names(smith.ask("How many zip files do you have?", model=TINY)) == ["old.zip"]

@@ -157,3 +157,9 @@ def test_the_second_of_a_list_is_searched_for_by_name(smith, folder, serve, olla
     chat = Chat(serve())
     chat.ask("Who teaches maths?")
     assert "Idris Kane" in sources_of(chat.ask("What else does the second teach?"))[0]["text"]
+
+
+def test_the_csv_is_not_the_workbook(smith):
+    files = [Attachment(name, CSV) for name in ("ports.csv", "ports.xlsx")]
+    sources = smith.prompt([Message("user", (*files, Text("Summarise the CSV")))]).grounding.sources
+    assert {source.source for source in sources} == {"ports.csv"}

@@ -6,22 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
 
+from agent_smith.question.file_kinds import FILE_KINDS, FileKind
 from agent_smith.question.places import ORDINAL, Pointer, pointers, position, usual_parts
 from agent_smith.question.reading import Question
 from agent_smith.text.terms import terms
 
-_KINDS = {
-    r"pdfs?": ".pdf",
-    r"csvs?|tsv|spreadsheets?|sheets?|workbooks?|excel|xlsx?": ".csv .tsv .xlsx .xlsm .xlsb .xls .ods",
-    r"word (?:doc|document|file)s?|docx": ".docx .docm",
-    r"slides|deck|presentations?|powerpoint|pptx": ".pptx .pptm .ppsx",
-    r"e?-?books?|epub": ".epub .pdf",
-    r"text files?|txt": ".txt",
-    r"markdown": ".md .markdown",
-    r"log files?|logs?": ".log",
-    r"e-?mails?": ".eml .mbox .msg",
-    r"json": ".json .jsonl",
-}
 _ANY_FILE = (
     "files?|documents?|docs?|attachments?|attached|papers?|reports?|manuals?|articles?|books?|texts?"
     "|dokuments?|datei(?:en)?|documentos?|archivos?|fichiers?|документ\\w*|файл\\w*"
@@ -62,7 +51,7 @@ class FileQuestion:
     question: Question
     pointers: list[Pointer]
     usual_parts: dict[str, str]  # such as the conclusion: each with the words that asked for it
-    suffixes: frozenset[str]  # of the kinds that it speaks of, as in "the PDF"
+    kinds: list[FileKind]  # that it speaks of, as in "the PDF"
     says_file: bool  # by its kind, or as "the document"
     ordinals: list[int]  # "the second file"
     rest: str  # without any of these
@@ -105,7 +94,7 @@ class FileQuestion:
         )
 
     def is_of_kind(self, name: str) -> bool:
-        return PurePosixPath(name.lower()).suffix in self.suffixes
+        return any(kind.has(name) for kind in self.kinds)
 
     def topic(self, names: Iterable[str] = ()) -> set[str]:
         """The terms that are left when the files' names and the instructions are taken out."""
@@ -126,15 +115,18 @@ def about_files(question: Question) -> FileQuestion:
         parts.pop("headings", None)
     for written in (*(pointer.written for pointer in found), *parts.values()):
         text = text.replace(written, " ")
-    kinds = [
-        kind for kind in _KINDS if re.search(rf"(?i)\b{_WHICH} (?:{ORDINAL} )?(?:{kind})\b(?!\.\w)", text)
-    ]
+    kinds = {
+        words: kind
+        for kind in FILE_KINDS
+        for words in filter(None, (kind.words, kind.loose_words))
+        if re.search(rf"(?i)\b{_WHICH} (?:{ORDINAL} )?(?:{words})\b(?!\.\w)", text)
+    }
     noun = rf"(?<![\w./-])(?:{'|'.join([*kinds, _ANY_FILE])})\b(?![.-]\w)"
     return FileQuestion(
         question,
         found,
         parts,
-        frozenset(suffix for kind in kinds for suffix in _KINDS[kind].split()),
+        list(kinds.values()),
         bool(kinds or re.search(rf"(?i)\b{_WHICH} (?:\w+ )?{noun}", text)),
         [position(word) for word in re.findall(rf"(?i)\b({ORDINAL}) {noun}", text)],
         re.sub(rf"(?i)(?:\b{ORDINAL} )?{noun}", " ", text),

@@ -14,7 +14,8 @@ from agent_smith.question.periods import periods, without
 from agent_smith.text.scripts import UNSPACED
 from agent_smith.text.terms import STOP_WORDS, terms
 
-FRAMED = ("catalogue", "mentions", "changes", "overview", "list", "past", "remember")
+ABOUT_FILES = ("catalogue", "mentions", "changes", "overview")
+FRAMED = (*ABOUT_FILES, "list", "past", "remember")
 SLOT = "\ufffc"  # stands for what an example is about
 _START, _END = "^", "$"
 _TOKEN = re.compile(rf"[{UNSPACED}{SLOT}]|[^\W{UNSPACED}]+(?:['’][^\W{UNSPACED}]+)?|[:,：]")

@@ -36,14 +36,14 @@ def attachments_meant(inquiry: Inquiry, asked: FileQuestion) -> list[Attachment]
     given = [file for file in among if file.text in texts]
     if other_names(asked, []):
         return given  # "Compare this with plan.pdf"
-    if asked.suffixes and not of_kind and not given:
+    if asked.kinds and not of_kind and not given:
         return []
     if (
         (comparing or asked.says_several)
         and len(given) < 2
         and (given or asked.says_file or not asked.topic())
     ):
-        return among if asked.says_several or len(asked.suffixes) > 1 else among[-2:]
+        return among if asked.says_several or asked.kinds else among[-2:]
     if given or of_kind:
         return given or _latest(of_kind, inquiry)
     latest = _latest(files, inquiry)
@@ -74,12 +74,12 @@ def stored_names(inquiry: Inquiry, asked: FileQuestion, results: Results, labels
         return of_kind
     if not topic or (question.points_back and (asked.pointers or asked.says_file)):
         last = [source.source for source in inquiry.earlier if source.collection and source.source in labels]
-        last = [label for label in last if asked.is_of_kind(label) or not asked.suffixes]
+        last = [label for label in last if asked.is_of_kind(label) or not asked.kinds]
         # "Sum that up" means the answer, unless the conversation is about a file.
         named_before = any(PurePosixPath(label).name in said for label in last for said in question.earlier)
         if last and (asked.wants_part or asked.says_file or named_before):
             return last[:1]
-        only = [label for label in labels if asked.is_of_kind(label) or not asked.suffixes]
+        only = [label for label in labels if asked.is_of_kind(label) or not asked.kinds]
         only = [label for label in only if any(word in label.casefold() for word in question.words)] or only
         return only if len(only) == 1 and (asked.wants_part or asked.says_file) else []
     if asked.wants_summary and results.relevant and results.own:

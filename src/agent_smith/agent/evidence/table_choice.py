@@ -12,6 +12,7 @@ from agent_smith.knowledge.tables.files import rough_words
 from agent_smith.knowledge.tables.records import TableFile
 from agent_smith.knowledge.tables.vocabulary import DIRECTIONS, HINTS, OPERATIONS, cues_in, without_cues
 from agent_smith.messages import Attachment, Source
+from agent_smith.question.frames import ABOUT_FILES
 from agent_smith.question.typed import typed_request
 from agent_smith.text.dates import MONTH, WEEKDAYS
 from agent_smith.text.numbers import CARDINAL, SCALE
@@ -28,7 +29,6 @@ _MOST_FOLLOW_UPS = 8
 _MOST_FOREIGN = 3  # words of a question of which the table knows none
 _DAYS_AND_NUMBERS = rf"{MONTH}|\b(?:{'|'.join(WEEKDAYS)}|{CARDINAL}|{SCALE})s?\b"
 _NO_ROWS = ("nothing", "summary", "overview", "task", "more")
-_ABOUT_FILES = ("catalogue", "mentions", "changes", "overview")
 
 
 @dataclass(frozen=True, slots=True)
@@ -186,7 +186,7 @@ def _is_meant(
     known = asked.known + (asked.hints_fit and not cues.isdisjoint(HINTS))
     known += "rows" in cues and (best.in_focus or not unknown)
     known += bool(known) and (asked.is_about_rows or any(one.is_of_dates for one in asked.conditions))
-    is_about_files = wants in _ABOUT_FILES and (
+    is_about_files = wants in ABOUT_FILES and (
         unknown or not asked.computes or ("file" in cues and not asked.is_about_rows)
     )
     is_about_talk = wants == "past" and not (asked.computes and known > unknown)  # "How much did we sell?"

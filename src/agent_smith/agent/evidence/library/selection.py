@@ -6,26 +6,17 @@ from dataclasses import dataclass
 from unicodedata import normalize
 
 from agent_smith.knowledge.inventory import Inventory, ListedFile
-from agent_smith.question.frames import other_words
+from agent_smith.question.file_kinds import FILE_KINDS, FileKind
+from agent_smith.question.frames import ABOUT_FILES, other_words
 from agent_smith.text.writing import code_span, counted
 
-_KINDS = ("catalogue", "changes", "overview", "mentions")
 _CONTAINER = (
     "(?:sub)?folder|director(?:y|io)|dir|collection|repo(?:sitory)?|project|vault|ordner|verzeichnis|sammlung"
     "|carpeta|colecci[oó]n|dossier|cartella|pasta|map|папке|文件夹|目录|フォルダ"
 )
 _ATTACHED = re.compile(r"\battach|anh[aä]ng|adjunt|jointe?s?\b|allegat|anex|附件|添付")
-_TYPES = {
-    "PDF": ("pdfs?", ".pdf"),
-    "Word": ("word (?:doc|file)[a-z]*|docx", ".docx .doc"),
-    "spreadsheet": ("spreadsheets?|excel|workbooks?", ".xlsx .xlsm .xls .ods .csv .tsv"),
-    "CSV": ("csvs?", ".csv"),
-    "presentation": ("presentations?|powerpoints?|slide decks?", ".pptx .ppt .odp"),
-    "Markdown": ("markdown", ".md .markdown .mdx"),
-    "email": ("e-?mails?", ".eml .msg"),
-    "text": ("text(?= files?)", ".txt"),
-    "Python": ("python(?= files?)", ".py"),
-}
+_LISTED_BEFORE = re.compile(r"(?:,|\band|\bor)(?: how many)? $")
+_LISTED_AFTER = re.compile(r"(?: \w+)?(?:,| and| or) ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +24,11 @@ class FileSelection:
     inventory: Inventory
     files: list[ListedFile]
     place: str  # such as " in the folder `tax`"; empty if none is named
-    file_type: str  # such as "PDF "
+    file_type: str  # such as "PDF"; empty if none is named
     rest: str  # the question without the words that say which
 
     def counted(self, number: int | None = None) -> str:
-        return counted(len(self.files) if number is None else number, f"{self.file_type}file")
+        return counted(len(self.files) if number is None else number, f"{self.file_type} file".lstrip())
 
 
 def select_files(
@@ -64,16 +55,36 @@ def select_files(
         name, match = folder
         files = [file for file in files if f"/{name}/" in f"/{file.folder}/"]
         place, text = f" in the folder {code_span(name)}", text.replace(match, " ")
-    types = [(name, words, suffixes.split()) for name, (words, suffixes) in _TYPES.items()]
-    for suffix in {file.suffix for file in files} - {""}:
-        types.append((suffix, rf"\*?{re.escape(suffix)}|{re.escape(suffix[1:])}(?= files?)", [suffix]))
-    for name, words, suffixes in types:
-        # In a list, "and their emails" is a detail.
-        words = words if plainly else rf"(?<!their )(?<!its )(?<!and )(?:{words})(?! address| of)"
-        if (without := re.sub(rf"(?<![\w.])(?:{words})(?!\w)", " files ", text)) != text:
-            files = [file for file in files if file.suffix in suffixes]
-            return FileSelection(inventory, files, place, f"{name} ", without)
-    return FileSelection(inventory, files, place, "", text)
+    kinds, text = _kinds_named(files, text, plainly)
+    suffixes = {kind.name for kind in kinds}  # an archive counts only as its files, but for "zip files"
+    files = [
+        file
+        for file in files
+        if not kinds or any(kind.has(file.path) for kind in kinds)
+        if not file.only_holds_files or file.suffix in suffixes
+    ]
+    return FileSelection(inventory, files, place, " or ".join(kind.name for kind in kinds), text)
+
+
+def _kinds_named(files: Sequence[ListedFile], text: str, plainly: bool) -> tuple[list[FileKind], str]:
+    """One kind or a list of them, and the text with "files" in their place."""
+    by_suffix = [
+        FileKind(suffix, suffix, rf"\*?{re.escape(suffix)}|{re.escape(suffix[1:])}(?= files?)")
+        for suffix in sorted({file.suffix for file in files} - {""})
+    ]
+    named: list[FileKind] = []
+    for kind in (kind for kind in (*FILE_KINDS, *by_suffix) if kind.words):
+        # In a list across files, "and their emails" is a detail.
+        words = kind.words if plainly else rf"(?<!their )(?<!its )(?<!and )(?:{kind.words})(?! address| of)"
+        pattern = re.compile(rf"(?<![\w.])(?:{words})(?!\w)")
+        if (match := pattern.search(text)) and (
+            not named
+            or _LISTED_BEFORE.search(text, 0, match.start())
+            or _LISTED_AFTER.match(text, match.end())
+        ):
+            named.append(kind)
+            text = pattern.sub("files", text)
+    return named, text
 
 
 def _comparable(text: str) -> str:
@@ -106,6 +117,6 @@ def _naming(name: str, text: str, *, plainly: bool) -> str | None:
         marked = match[0].endswith(("/", '"', "`", "”")) or re.match(rf" ?(?:{_CONTAINER})", after)
         if marked or re.search(rf"(?:{_CONTAINER}|\bunder)(?: called| named)? $", before):
             return match[0]
-        if plainly and other_words(name, *_KINDS):
+        if plainly and other_words(name, *ABOUT_FILES):
             return match[0]
     return None

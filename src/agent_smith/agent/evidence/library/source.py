@@ -18,12 +18,11 @@ from agent_smith.knowledge.inventory import Inventory
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.phrases import Phrase
 from agent_smith.providers.embedders.base import EmbedderError
-from agent_smith.question.frames import other_words, speaks_of_files
+from agent_smith.question.frames import ABOUT_FILES, other_words, speaks_of_files
 from agent_smith.question.periods import Period, periods, without
 from agent_smith.question.reading import Question
 from agent_smith.text.writing import code_span
 
-_ABOUT_FILES = ("catalogue", "changes", "overview", "mentions")
 _ONE_FILE = re.compile(
     r"\b(?:the|this|that) (?:attached )?(?:file|document|pdf|note|spreadsheet|attachment)\b(?! names?| list)"
     r"|\bmany pages\b",
@@ -52,7 +51,7 @@ class LibraryEvidence(EvidenceSource):
             return False
         if question.wants == "list" or _days_asked(question):
             return True
-        if question.wants not in (*_ABOUT_FILES, "summary") or _ONE_FILE.search(_without_subject(question)):
+        if question.wants not in (*ABOUT_FILES, "summary") or _ONE_FILE.search(_without_subject(question)):
             return False
         return question.wants != "summary" or (speaks_of_files(question.typed) and not question.files)
 
@@ -69,12 +68,12 @@ class LibraryEvidence(EvidenceSource):
         text = without(question.typed, asked) if asked else _without_subject(question)
         attached = [file for file in inventory.files if not file.collection]
         selection = select_files(inventory, text, inquiry.collections, plainly=wants != "list")
-        words = other_words(selection.rest, *_ABOUT_FILES)
+        words = other_words(selection.rest, *ABOUT_FILES)
         if asked and wants != "changes":
             return dated_notes(
                 selection,
                 asked,
-                other_words(selection.rest, *_ABOUT_FILES, "past", "personal", "summary"),
+                other_words(selection.rest, *ABOUT_FILES, "past", "personal", "summary"),
                 inquiry,
             )
         if wants == "list":
