@@ -71,7 +71,7 @@ def test_another_architecture_is_refused_by_name_before_its_weights_come(hub, tm
 
 
 def test_the_publishers_gguf_is_preferred_and_one_quantisation_is_chosen(hub, weights, monkeypatch):
-    monkeypatch.setattr("agent_smith.providers.builtin.pull._SMALL", 0)
+    monkeypatch.setattr("agent_smith.providers.builtin.model_files._SMALL", 0)
     hub.repositories["acme/Tiny"] = {"model.safetensors": b"large", "config.json": b"{}"}
     names = ("t-F16.gguf", "mmproj-Q4_K_M.gguf", "t-Q4_K_M.gguf", "t-Q2_K.gguf", "t-Q8_0.gguf")
     hub.repositories["acme/Tiny-GGUF"] = dict.fromkeys(names, weights)

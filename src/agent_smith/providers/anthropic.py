@@ -18,6 +18,7 @@ API_VERSION = "2023-06-01"
 DEFAULT_WINDOW = 200_000
 DEFAULT_ANSWER_TOKENS = 32_000
 _CACHED = {"cache_control": {"type": "ephemeral"}}
+_STREAMED_FIELDS = {"text", "thinking", "signature", "partial_json"}
 _FINISH_REASONS: dict[str, FinishReason] = {
     "end_turn": "stop",
     "stop_sequence": "stop",
@@ -66,12 +67,10 @@ class Anthropic(HttpProvider):
         counts: dict[str, Any] = {}
         stop_reason, stopped = None, False
         described: set[str] = set()
-        async with aclosing(
-            self._events(self._body(prompt, described), prompt.options.conversation_key)
-        ) as batches:
-            async for events in batches:
+        async with aclosing(self._chunks("/v1/messages", self._body(prompt, described), prompt)) as batches:
+            async for batch in batches:
                 pieces = {"thinking": "", "text": ""}
-                for event in events:
+                for event in batch if self.config.stream else _as_events(batch[0]):
                     match event.get("type"):
                         case "message_start":
                             counts |= event["message"].get("usage") or {}
@@ -80,12 +79,7 @@ class Anthropic(HttpProvider):
                             if block["type"] in pieces:
                                 pieces[block["type"]] += block.get(block["type"], "")
                         case "content_block_delta":
-                            for key in event["delta"].keys() & {
-                                "text",
-                                "thinking",
-                                "signature",
-                                "partial_json",
-                            }:
+                            for key in event["delta"].keys() & _STREAMED_FIELDS:
                                 block = blocks[event["index"]]
                                 block[key] = block.get(key, "") + event["delta"][key]
                                 if key in pieces:
@@ -116,25 +110,6 @@ class Anthropic(HttpProvider):
         # An unknown reason is taken as an answer that was cut short.
         reason = _FINISH_REASONS.get(stop_reason or "", "length")
         yield Done(reason, Usage(read, counts.get("output_tokens") or 0, cached))
-
-    async def _events(self, body: dict[str, Any], key: str) -> AsyncGenerator[list[Any], None]:
-        if self.config.stream:
-            async with aclosing(
-                self.endpoint.frames("/v1/messages", body, sse=True, conversation_key=key)
-            ) as batches:
-                async for batch in batches:
-                    yield batch
-            return
-        message = await self.endpoint.json("/v1/messages", body, slow=True, conversation_key=key)
-        yield [
-            {"type": "message_start", "message": message},
-            *(
-                {"type": "content_block_start", "index": index, "content_block": block}
-                for index, block in enumerate(message["content"])
-            ),
-            {"type": "message_delta", "delta": message},
-            {"type": "message_stop"},
-        ]
 
     def _body(self, prompt: Prompt, described: set[str]) -> dict[str, Any]:
         options, model = prompt.options, prompt.model
@@ -170,6 +145,15 @@ class Anthropic(HttpProvider):
 
     async def _embed(self, model: str, texts: list[str], dimensions: int | None) -> list[list[float]]:
         raise InvalidRequestError("Anthropic has no embedding models. Use `builtin`.", param="model")
+
+
+def _as_events(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A message that was not streamed."""
+    yield {"type": "message_start", "message": message}
+    for index, block in enumerate(message["content"]):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+    yield {"type": "message_delta", "delta": message}
+    yield {"type": "message_stop"}
 
 
 def _tool_calls(blocks: list[dict[str, Any]], replay: MutableMapping[str, Any]) -> Iterator[ToolCall]:

@@ -1,15 +1,11 @@
-"""A reply's tool calls in the Chat Completions format, with what its server wants back beside them."""
+"""A reply's tool calls in the Chat Completions format, as they stream, with what its server wants back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from agent_smith.messages import ToolCall, new_call_id
 from agent_smith.providers.base import Prompt
-
-REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
-# What Google documents for a call whose signature is lost.
-_NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
 @dataclass(slots=True)
@@ -78,18 +74,3 @@ class StreamedCalls:
             last.update({name: value for name, value in piece.items() if value}, **{key: text})
         else:
             self._details.append(dict(piece))
-
-
-def sent_back(calls: Sequence[ToolCall], replay: Mapping[str, Any], rejects: set[str]) -> dict[str, Any]:
-    """The fields of the assistant's message that made these calls."""
-    kept = [one if isinstance(one := replay.get(call.id), dict) else {} for call in calls]
-    extras = [one.get("extra_content") for one in kept]
-    if "unsigned calls" in rejects and not any(extras):
-        extras[0] = _NO_SIGNATURE
-    return {
-        **({} if "returned reasoning" in rejects else kept[0].get("message", {})),
-        "tool_calls": [
-            call.as_openai() | ({"extra_content": extra} if extra else {})
-            for call, extra in zip(calls, extras, strict=True)
-        ],
-    }

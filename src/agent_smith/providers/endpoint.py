@@ -1,6 +1,5 @@
 """HTTP to one model server: JSON, streamed frames, and failures in words that the user can act on."""
 
-import asyncio
 import re
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
@@ -20,7 +19,7 @@ from agent_smith.errors import (
     RateLimitError,
     SmithError,
 )
-from agent_smith.providers.retry_after import retry_after
+from agent_smith.providers.retries import TransientError, retry_after
 from agent_smith.text.secrets import without_key
 
 LOOKUP_TIMEOUT = aiohttp.ClientTimeout(total=8)
@@ -33,15 +32,6 @@ _OVERFLOW = re.compile(
     r"context[ _](length|size|window|limit)|prompt is too long|maximum model length|too many tokens",
     re.IGNORECASE,
 )
-
-
-class TransientError(Exception):
-    """A failure that may pass. `error` is what the user is told if it does not."""
-
-    def __init__(self, error: SmithError, retry_after: float | None = None, status: int = 0) -> None:
-        self.error = error
-        self.retry_after = retry_after
-        self.status = status
 
 
 class Endpoint:
@@ -191,14 +181,6 @@ class Endpoint:
         if status in (408, 409) or status >= 500:
             return TransientError(ProviderError(message), retry_after(headers), status)
         return ProviderError(message)
-
-
-async def wait_to_retry(failure: TransientError, attempt: int) -> None:
-    """Sleeps before the next attempt, or raises the failure when there should be none."""
-    delay = 0.25 * 3**attempt if failure.retry_after is None else failure.retry_after
-    if attempt >= 2 or delay > 30:
-        raise failure.error from None
-    await asyncio.sleep(delay)
 
 
 def setting(provider: str, key: str) -> str:

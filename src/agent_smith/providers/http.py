@@ -12,7 +12,8 @@ from agent_smith.config import ProviderConfig
 from agent_smith.errors import ContextOverflowError, InvalidRequestError, SmithError
 from agent_smith.messages import Text, ToolCall, ToolSpec
 from agent_smith.providers.base import Done, Model, ModelEvent, Notice, Prompt, Provider
-from agent_smith.providers.endpoint import Endpoint, TransientError, bearer, wait_to_retry
+from agent_smith.providers.endpoint import Endpoint, bearer
+from agent_smith.providers.retries import TransientError, wait_to_retry
 from agent_smith.providers.think_tags import ThinkTags
 
 # What reading JSON of an unexpected shape raises.
@@ -103,6 +104,18 @@ class HttpProvider(Provider):
 
     @abstractmethod
     async def _embed(self, model: str, texts: list[str], dimensions: int | None) -> list[list[float]]: ...
+
+    async def _chunks(
+        self, path: str, body: dict[str, Any], prompt: Prompt
+    ) -> AsyncGenerator[list[Any], None]:
+        """Batches of server-sent events; or, where the config forbids streams, the whole reply alone."""
+        key = prompt.options.conversation_key
+        if not self.config.stream:
+            yield [await self.endpoint.json(path, body, slow=True, conversation_key=key)]
+            return
+        async with aclosing(self.endpoint.frames(path, body, sse=True, conversation_key=key)) as batches:
+            async for batch in batches:
+                yield batch
 
     @contextmanager
     def _translated(self) -> Iterator[None]:

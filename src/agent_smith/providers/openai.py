@@ -1,7 +1,7 @@
 """OpenAI, and the servers that speak its Chat Completions format."""
 
 import re
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 from time import monotonic
@@ -10,15 +10,13 @@ from typing import Any
 from agent_smith.config import ProviderConfig
 from agent_smith.config.addresses import host_of
 from agent_smith.errors import (
-    ContextOverflowError,
     InvalidRequestError,
     NotFoundError,
     ProviderError,
     SmithError,
 )
-from agent_smith.messages import Image, Message, Reasoning, Text, ToolCall, ToolResult
+from agent_smith.messages import Reasoning, Text
 from agent_smith.providers.base import (
-    UNSEEN_IMAGE,
     Done,
     FinishReason,
     Model,
@@ -27,9 +25,12 @@ from agent_smith.providers.base import (
     Prompt,
     Usage,
 )
-from agent_smith.providers.chat_calls import REASONING_FIELDS, StreamedCalls, sent_back
-from agent_smith.providers.endpoint import TransientError, setting
+from agent_smith.providers.chat_calls import StreamedCalls
+from agent_smith.providers.chat_messages import chat_messages
+from agent_smith.providers.endpoint import setting
 from agent_smith.providers.http import HttpProvider, function_tool
+from agent_smith.providers.rejections import refuse_if_needed, rejected_part
+from agent_smith.providers.retries import TransientError
 
 OFFICIAL_HOST = "api.openai.com"
 # For servers that do not say. Local ones commonly start with 4,096 and cut silently beyond it.
@@ -41,17 +42,6 @@ _NOT_FOR_CHAT = re.compile(
     r"|davinci-|babbage-",
     re.IGNORECASE,
 )
-# As Ollama's /v1 (400), OpenRouter (404), vLLM (400) and llama.cpp (500) say it.
-_NO_TOOLS = re.compile(
-    r"support tool(s\b| use| call)|--enable-auto-tool-choice|--jinja"
-    r"|tool(s| use| calling)\W{1,2}(is|are) not supported",
-    re.IGNORECASE,
-)
-_NO_IMAGES = re.compile(
-    r"support (image|multimodal)|image input is not supported|not a multimodal|image_url is only supported",
-    re.IGNORECASE,
-)
-_HINTS = ("temperature", "top_p", "seed", "presence_penalty", "frequency_penalty")
 _FINISH_REASONS: dict[str, FinishReason] = {"length": "length", "content_filter": "content_filter"}
 
 
@@ -139,7 +129,7 @@ class OpenAI(HttpProvider):
             except (InvalidRequestError, NotFoundError, TransientError) as failure:
                 error = failure.error if isinstance(failure, TransientError) else failure
                 rejected = None if began else self._rejected_part(error, body)
-                _refuse_if_needed(rejected, prompt, error)
+                refuse_if_needed(rejected, prompt, error)
                 if rejected == "reasoning with tools" and rejected in rejects:
                     fix = f"Set providers.{self.name}.responses_api to true."
                     raise InvalidRequestError(f"{error} {fix}", param="tools") from None
@@ -175,38 +165,14 @@ class OpenAI(HttpProvider):
         return notices
 
     def _rejected_part(self, error: SmithError, body: dict[str, Any]) -> str | None:
-        """The part of a refused request that can go, or be sent another way, with its meaning kept."""
-        said, effort = f"{error.param} {error}", body.get("reasoning_effort")
-        if "tools with reasoning_effort" in said:
-            return "reasoning with tools"
-        if "tools" in body and _NO_TOOLS.search(said):
-            return "tools"
-        if _NO_IMAGES.search(said):
-            return "images"
-        if not isinstance(error, InvalidRequestError) or isinstance(error, ContextOverflowError):
-            return None
-        if "max_completion_tokens" in said and "max_tokens" in body:
-            return "max_tokens"
-        if "thought_signature" in said:
-            return "unsigned calls"
-        if "reasoning_content" in said and re.search(r"passed back|missing", said, re.IGNORECASE):
-            return "absent reasoning"
-        if effort and re.search(
-            r"reasoning.effort|does not support thinking|think value", said, re.IGNORECASE
-        ):
-            return f"effort {effort}" if re.search(rf"\b{effort}\b", said) else "reasoning_effort"
-        if any(key in said and key in one for one in body.get("messages", ()) for key in REASONING_FIELDS):
-            return "returned reasoning"
-        return next((name for name in (*_HINTS, "stream_options") if name in body and name in said), None)
+        return rejected_part(error, body)
 
     def _body(self, prompt: Prompt, rejects: set[str]) -> dict[str, Any]:
         options = prompt.options
-        system = [{"role": "system", "content": prompt.system}] if prompt.system else []
         limit = "max_completion_tokens" if self._official or "max_tokens" in rejects else "max_tokens"
-        messages = messages_for(prompt, rejects)
         body: dict[str, Any] = {
             "model": prompt.model.name,
-            "messages": [*system, *(wire for one in messages for wire in _wire(one, prompt.replay, rejects))],
+            "messages": chat_messages(prompt, rejects),
             "stream": self.config.stream,
             **{name: value for name, value in options.sampling.given().items() if name not in rejects},
             limit: options.max_tokens,
@@ -215,10 +181,8 @@ class OpenAI(HttpProvider):
             "reasoning_effort": self._effort(prompt, rejects),
         }
         if self._llama_cpp and options.response_format == {"type": "json_object"}:
-            body["response_format"] = {
-                "type": "json_object",
-                "schema": {"type": "object"},
-            }  # or it is ignored
+            # Without a schema, llama.cpp ignores the format.
+            body["response_format"] = {"type": "json_object", "schema": {"type": "object"}}
         if self.config.stream and "stream_options" not in rejects:
             body["stream_options"] = {"include_usage": True}
         if prompt.tools and not (prompt.tools_optional and "tools" in rejects):
@@ -255,47 +219,10 @@ class OpenAI(HttpProvider):
         reason = _FINISH_REASONS.get(finish or "", "tool_calls" if calls else "stop")
         yield Done(reason, _usage(usage), timings.get("prompt_ms", 0) / 1000 or None)
 
-    async def _chunks(
-        self, path: str, body: dict[str, Any], prompt: Prompt
-    ) -> AsyncGenerator[list[Any], None]:
-        key = prompt.options.conversation_key
-        if not self.config.stream:
-            yield [await self.endpoint.json(path, body, slow=True, conversation_key=key)]
-            return
-        async with aclosing(self.endpoint.frames(path, body, sse=True, conversation_key=key)) as batches:
-            async for batch in batches:
-                yield batch
-
     async def _embed(self, model: str, texts: list[str], dimensions: int | None) -> list[list[float]]:
         body = {"model": model, "input": texts, **({"dimensions": dimensions} if dimensions else {})}
         rows = (await self.endpoint.json("/embeddings", body, slow=True))["data"]
         return [row["embedding"] for row in sorted(rows, key=lambda row: row["index"])]
-
-
-def _refuse_if_needed(rejected: str | None, prompt: Prompt, error: SmithError) -> None:
-    """A client's own tools, and an image in the question, cannot be left out."""
-    if rejected == "tools" and not prompt.tools_optional:
-        cannot, param = "call tools", "tools"
-    elif rejected == "images" and any(isinstance(part, Image) for part in prompt.messages[-1].parts):
-        cannot, param = "see images", "messages"
-    else:
-        return
-    raise InvalidRequestError(
-        f"{prompt.model.id} cannot {cannot}. {error}", code="unsupported_parameter", param=param
-    ) from None
-
-
-def messages_for(prompt: Prompt, rejects: set[str]) -> tuple[Message, ...]:
-    """One picture must not make a server without vision refuse the rest of its conversation."""
-    messages = prompt.messages
-    if "images" not in rejects:
-        return messages
-    unseen = Text(f"\n\n{UNSEEN_IMAGE}")
-    earlier = (
-        Message(message.role, tuple(unseen if isinstance(part, Image) else part for part in message.parts))
-        for message in messages[:-1]
-    )
-    return (*earlier, messages[-1])
 
 
 def _usage(usage: dict[str, Any] | None) -> Usage | None:
@@ -303,24 +230,3 @@ def _usage(usage: dict[str, Any] | None) -> Usage | None:
         return None
     cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
     return Usage(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0, cached)
-
-
-def _wire(message: Message, replay: Mapping[str, Any], rejects: set[str]) -> Iterator[dict[str, Any]]:
-    if message.role == "tool":
-        for part in message.parts:
-            if isinstance(part, ToolResult):
-                yield {"role": "tool", "tool_call_id": part.tool_call_id, "content": part.content}
-        return
-    wire: dict[str, Any] = {"role": message.role, "content": message.text}
-    if images := [part for part in message.parts if isinstance(part, Image)]:
-        wire["content"] = [
-            {"type": "text", "text": message.text},
-            *({"type": "image_url", "image_url": {"url": image.data_url}} for image in images),
-        ]
-    if calls := [part for part in message.parts if isinstance(part, ToolCall)]:
-        wire |= sent_back(calls, replay, rejects)
-    if (
-        message.role == "assistant" and "absent reasoning" in rejects
-    ):  # DeepSeek wants it of earlier turns too
-        wire.setdefault("reasoning_content", "")
-    yield wire

@@ -9,7 +9,8 @@ from agent_smith.config.addresses import host_of
 from agent_smith.errors import SmithError
 from agent_smith.messages import Image, Message, Reasoning, Text, ToolCall, ToolResult
 from agent_smith.providers.base import Done, FinishReason, ModelEvent, Notice, Prompt, Usage
-from agent_smith.providers.openai import OFFICIAL_HOST, OpenAI, messages_for
+from agent_smith.providers.chat_messages import messages_for
+from agent_smith.providers.openai import OFFICIAL_HOST, OpenAI
 
 _LEAST_OUTPUT_TOKENS = 16
 _SAMPLING = ("temperature", "top_p")

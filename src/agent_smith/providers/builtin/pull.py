@@ -22,7 +22,7 @@ from agent_smith.errors import (
     is_disk_full,
 )
 from agent_smith.providers.base import PullProgress
-from agent_smith.providers.builtin.convert import SETTINGS_FILES, check_convertible, convert
+from agent_smith.providers.builtin.convert import check_convertible, convert
 from agent_smith.providers.builtin.installed import (
     InstalledModel,
     find_installed,
@@ -31,6 +31,7 @@ from agent_smith.providers.builtin.installed import (
     size_text,
     unfinished_folder,
 )
+from agent_smith.providers.builtin.model_files import is_gguf, model_files, model_name, plain_name
 from agent_smith.providers.builtin.recommended import RECOMMENDED
 from agent_smith.providers.hub import HubFile, look_up
 
@@ -39,9 +40,6 @@ _ON_THE_HUB = re.compile(
     r"(?:/(?:blob|resolve|tree)/(?P<revision>[^/?]+))?(?:/(?P<file>[^?]*))?(?:\?.*)?",
     re.ASCII,
 )
-_PART = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)", re.IGNORECASE)
-_QUANTIZATIONS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")  # from a repository that has several
-_SMALL = 1_200_000_000  # bytes; a model whose q8_0 is no larger loses too much at four bits
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +72,7 @@ class PullPlan:
 
     @property
     def converts(self) -> bool:
-        return not _is_gguf(self.files[0].path)
+        return not is_gguf(self.files[0].path)
 
     @property
     def is_installed(self) -> bool:
@@ -129,7 +127,7 @@ class PullPlan:
             report(PullProgress(status, before + size, total, self.licence))
 
         for file in self.files:
-            file.fetch(folder / _plain_name(PurePosixPath(file.path).name), grown)
+            file.fetch(folder / plain_name(PurePosixPath(file.path).name), grown)
             before += file.size
         return folder
 
@@ -174,15 +172,13 @@ def _plan_local(path: Path) -> PullPlan:
     path = path.resolve() if path.name in ("", "..") else path.absolute()  # a link keeps its own name
     folder = path if path.is_dir() else path.parent
     found = [LocalFile(file, file.name, file.stat().st_size) for file in folder.iterdir() if file.is_file()]
-    if path.is_dir():
-        chosen = _model_files([(file.path, file.size) for file in found], None, str(path))
-    elif _is_gguf(path.name):
-        chosen = _model_files([(file.path, file.size) for file in found], path.name, str(path))
-    else:
+    wanted = None if path.is_dir() else path.name
+    if wanted and not is_gguf(wanted):
         raise InvalidRequestError(f"{path} is not a .gguf file. For safetensors, name their folder.")
+    chosen = model_files({file.path: file.size for file in found}, wanted, str(path))
     files = [file for file in found if file.path in chosen]
     revision = str(max(file.location.stat().st_mtime_ns for file in files))
-    return PullPlan(_model_name(path.name), str(path), revision, None, files)
+    return PullPlan(model_name(path.name), str(path), revision, None, files)
 
 
 def _plan_download(source: str, offline: bool) -> PullPlan:
@@ -202,58 +198,16 @@ def _plan_download(source: str, offline: bool) -> PullPlan:
     name, wanted = address["repository"], unquote(address["file"] or "") or None
     source = f"{name}/{wanted}" if wanted else name
     repository = look_up(name, address["revision"])
-    if not (wanted or address["revision"] or any(_is_gguf(file.path) for file in repository.files)):
+    if not (wanted or address["revision"] or any(is_gguf(file.path) for file in repository.files)):
         published = next((one.gguf for one in RECOMMENDED if one.source == name), f"{name}-GGUF")
         with suppress(NotFoundError, ForbiddenError):
             ready_made = look_up(published)
-            if any(_is_gguf(file.path) for file in ready_made.files):
+            if any(is_gguf(file.path) for file in ready_made.files):
                 repository = replace(ready_made, licence=ready_made.licence or repository.licence)
-    chosen = _model_files([(file.path, file.size) for file in repository.files], wanted, source)
+    chosen = model_files({file.path: file.size for file in repository.files}, wanted, source)
     files = [file for file in repository.files if file.path in chosen]
-    revision = _plain_name(repository.revision)
-    return PullPlan(_model_name(source.rpartition("/")[2]), source, revision, repository.licence, files)
-
-
-def _model_files(listed: list[tuple[str, int]], wanted: str | None, source: str) -> list[str]:
-    """The parts of one GGUF, or else the safetensors with their settings."""
-    models: dict[str, list[str]] = {}
-    for path, _ in listed:
-        if _is_gguf(path) and (wanted or not re.search("mmproj|imatrix", path, re.IGNORECASE)):
-            models.setdefault(_PART.sub("", path), []).append(path)
-    sizes = dict(listed)
-    if wanted and _PART.sub("", wanted) not in models:
-        there = f" It has: {', '.join(list(models)[:12])}." if models else ""
-        raise NotFoundError(f"{source} is not a GGUF file of that repository.{there}", code="model_not_found")
-    if not models:
-        weights = [path for path in sizes if re.fullmatch(r"model[^/]*\.safetensors", path)]
-        if not weights:
-            raise InvalidRequestError(f"{source} holds neither a GGUF file nor a model in safetensors.")
-        return [*weights, *SETTINGS_FILES]
-
-    def rank(model: str) -> tuple[int, int]:
-        size = sum(sizes[part] for part in models[model])
-        place = next(
-            (n for n, kind in enumerate(_QUANTIZATIONS) if kind in model.lower()), len(_QUANTIZATIONS)
-        )
-        return (-1 if "q8_0" in model.lower() and size <= _SMALL else place), size
-
-    parts = models[_PART.sub("", wanted) if wanted else min(models, key=rank)]
-    if (split := _PART.search(parts[0])) and int(split[1]) != len(parts):
-        raise InvalidRequestError(f"{source} comes in {int(split[1])} parts, and has only {len(parts)}.")
-    return parts
-
-
-def _is_gguf(path: str) -> bool:
-    return path.lower().endswith(".gguf")
-
-
-def _model_name(last_part: str) -> str:
-    return _plain_name(_PART.sub("", last_part).lower().removesuffix(".gguf"))
-
-
-def _plain_name(name: str) -> str:
-    """One that is safe as a folder's name on every system."""
-    return re.sub(r"[^\w.+-]+", "-", name).strip(".") or "model"
+    revision = plain_name(repository.revision)
+    return PullPlan(model_name(source.rpartition("/")[2]), source, revision, repository.licence, files)
 
 
 @contextmanager

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from agent_smith.config.schema import ProviderConfig
 from agent_smith.errors import ContextOverflowError, InvalidRequestError, NotFoundError, SmithError
 from agent_smith.providers.embedders.base import EmbedderBusyError, EmbedderError, TextKind, unit
-from agent_smith.providers.endpoint import Endpoint, TransientError, bearer
+from agent_smith.providers.endpoint import Endpoint, bearer
+from agent_smith.providers.retries import TransientError
 
 DEFAULT_MODELS = {"ollama": "nomic-embed-text", "openai": "text-embedding-3-small"}
 

@@ -12,7 +12,6 @@ from agent_smith.agent.answer import Answer
 from agent_smith.agent.events import (
     Event,
     Finished,
-    Grounding,
     Regrounded,
     Started,
     StepProgress,
@@ -20,6 +19,7 @@ from agent_smith.agent.events import (
 )
 from agent_smith.messages import Reasoning, Text, ToolCall, ToolResult
 from agent_smith.providers.base import Notice, Usage
+from agent_smith.server.openai.grounding import shown_grounding
 from agent_smith.server.sse import comment, frame
 
 
@@ -103,11 +103,6 @@ async def chunks(
 
 def _header(kind: str, model: str) -> dict[str, Any]:
     return {"id": f"chatcmpl-{token_hex(12)}", "object": kind, "created": int(time.time()), "model": model}
-
-
-def shown_grounding(grounding: Grounding) -> dict[str, Any]:
-    offer = {"memory_offer": grounding.memory_offer} if grounding.memory_offer else {}
-    return {"confidence": grounding.confidence, "sources": grounding.sources, "web": grounding.web, **offer}
 
 
 def _usage(usage: Usage) -> dict[str, Any]:

@@ -11,8 +11,7 @@ from agent_smith.conversations.responses import KeptResponses
 from agent_smith.errors import StoreError
 from agent_smith.messages import Message, Text, ToolCall
 from agent_smith.providers.base import Notice
-from agent_smith.server.openai.annotations import annotations
-from agent_smith.server.openai.chat_reply import shown_grounding
+from agent_smith.server.openai.grounding import annotations, shown_grounding
 from agent_smith.text.tokens import tokens_in
 
 Item = dict[str, Any]

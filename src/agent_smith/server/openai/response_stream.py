@@ -11,7 +11,7 @@ from agent_smith.errors import SmithError
 from agent_smith.messages import Reasoning, Text
 from agent_smith.providers.base import Notice
 from agent_smith.server.errors import as_shown, envelope
-from agent_smith.server.openai.chat_reply import shown_grounding
+from agent_smith.server.openai.grounding import shown_grounding
 from agent_smith.server.openai.response_reply import Item, ResponseReply, summary_part, text_part
 from agent_smith.server.sse import comment, frame
 

@@ -1,15 +1,21 @@
-"""An answer's citations as OpenAI's annotations."""
+"""What an answer rests on: as our `grounding` field, and as OpenAI's annotations."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from agent_smith.agent.check.answer_check import AnswerCheck
+from agent_smith.agent.events import Grounding
 from agent_smith.messages import Source
 from agent_smith.text.markdown import without_code
 
 _CITATION = re.compile(r"(?<!\w)\[(\d{1,3})\]")
 _MARKS_AFTER = re.compile(r"(?: ?\[\d{1,3}\])*")
+
+
+def shown_grounding(grounding: Grounding) -> dict[str, Any]:
+    offer = {"memory_offer": grounding.memory_offer} if grounding.memory_offer else {}
+    return {"confidence": grounding.confidence, "sources": grounding.sources, "web": grounding.web, **offer}
 
 
 def annotations(text: str, sources: Sequence[Source], check: AnswerCheck | None) -> list[dict[str, Any]]:
