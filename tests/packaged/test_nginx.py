@@ -1,11 +1,7 @@
 """The nginx block of docs/deployment.md, in a real nginx: TLS, under a sub-path, on loopback."""
 
-import re
-import shutil
-import socket
 import ssl
 import subprocess
-from pathlib import Path
 from urllib.parse import quote
 
 import httpx2
@@ -14,39 +10,16 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.driving import answers, ask, button, launch
 from tests.support.loopback import closed_port_url, eventually
+from tests.support.nginx import documented_block, running_nginx
 from tests.support.ollama import Reply
 from tests.support.team import holding, make_key, upload
 
 pytestmark = pytest.mark.packaged
 
-MANUAL = Path(__file__).parents[2] / "docs" / "deployment.md"
 CERTIFICATE = (
     "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1 "
     "-keyout key.pem -out cert.pem"
 )
-
-
-def nginx_config(folder, address, upstream):
-    (block,) = re.findall(r"```nginx\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
-    ours = {
-        "listen 443": f"listen {address}",
-        "/etc/ssl/chat": str(folder),
-        "http://127.0.0.1:9090": upstream,
-    }
-    for written, here in ours.items():
-        assert written in block
-        block = block.replace(written, here)
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    temporary = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
-    return (
-        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {temporary} {block} }}"
-    )
-
-
-def accepts(address):
-    host, port = address.split(":")
-    with socket.socket() as probe:
-        return probe.connect_ex((host, int(port))) == 0
 
 
 @pytest.fixture
@@ -56,23 +29,23 @@ def member(serve, tmp_path):
     holder = holding(server, make_key(server.data_dir, "red"))
     address = closed_port_url().removeprefix("http://")
     subprocess.run(CERTIFICATE.split(), cwd=tmp_path, check=True, capture_output=True)
-    (tmp_path / "nginx.conf").write_text(nginx_config(tmp_path, address, server.url))
-    nginx = shutil.which("nginx") or "/usr/sbin/nginx"
-    with subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as process:
-        try:
-            eventually(lambda: process.poll() is not None or accepts(address))
-            assert process.poll() is None, "nginx did not start"
-            holder.url = f"https://{address}/smith"
-            with httpx2.Client(
-                base_url=holder.url,
-                headers={"authorization": f"Bearer {holder.key}", "host": "chat.example.org"},
-                verify=ssl.create_default_context(cafile=tmp_path / "cert.pem"),
-                timeout=60,
-                trust_env=False,
-            ) as holder.http:
-                yield holder
-        finally:
-            process.terminate()
+    ours = {
+        "listen 443": f"listen {address}",
+        "/etc/ssl/chat": str(tmp_path),
+        "http://127.0.0.1:9090": server.url,
+    }
+    holder.url = f"https://{address}/smith"
+    with (
+        running_nginx(tmp_path, address, documented_block("deployment.md", ours)),
+        httpx2.Client(
+            base_url=holder.url,
+            headers={"authorization": f"Bearer {holder.key}", "host": "chat.example.org"},
+            verify=ssl.create_default_context(cafile=tmp_path / "cert.pem"),
+            timeout=60,
+            trust_env=False,
+        ) as holder.http,
+    ):
+        yield holder
 
 
 def test_the_guard_still_sees_key_host_and_origin(member):
