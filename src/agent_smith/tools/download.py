@@ -11,11 +11,10 @@ from pydantic import ValidationError
 from agent_smith.config import Config
 from agent_smith.errors import ForbiddenError, InvalidRequestError
 from agent_smith.knowledge.intake.editor import CollectionEditor
-from agent_smith.readers import Reader
 from agent_smith.readers.formats import has_extension, is_supported
 from agent_smith.readers.limits import MAX_TEXT_BYTES
 from agent_smith.tools.base import ToolError
-from agent_smith.tools.http import CONVERTED, Http, HttpArguments
+from agent_smith.tools.http import CONVERTED, HttpArguments, fetch
 
 _PATIENCE = 120  # seconds
 _VAGUE_TYPES = ("text/plain", "application/octet-stream")
@@ -37,11 +36,9 @@ async def add_address(config: Config, editor: CollectionEditor, collection: str,
     collection_id = await asyncio.to_thread(editor.id_of, collection)
     try:
         async with asyncio.timeout(_PATIENCE):
-            _, reply = await Http(config.tools.http_hosts, Reader(), asks=False).fetch(
-                request, MAX_TEXT_BYTES
-            )
+            _, reply = await fetch(request, config.tools.http_hosts, MAX_TEXT_BYTES)
     except (ToolError, TimeoutError) as error:
-        cause = str(error).replace("The user can list", "List") or f"It took over {_PATIENCE} seconds."
+        cause = str(error) or f"It took over {_PATIENCE} seconds."
         raise InvalidRequestError(f"Cannot add {request.url}. {cause}", param="url") from None
     if reply.status >= 300:
         raise InvalidRequestError(f"Cannot add {request.url}: it answers HTTP {reply.status}.", param="url")

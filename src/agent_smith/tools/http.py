@@ -74,9 +74,7 @@ class Http(BuiltinTool[HttpArguments]):
 
     def __init__(self, listed_hosts: Sequence[str], reader: Reader, *, asks: bool) -> None:
         self.asks = asks
-        self._listed = {
-            (parts.hostname, parts.port) for parts in (urlsplit(f"//{host}") for host in listed_hosts)
-        }
+        self._listed_hosts = listed_hosts
         self._reader = reader
 
     def describe(self, arguments: HttpArguments) -> str:
@@ -86,54 +84,57 @@ class Http(BuiltinTool[HttpArguments]):
         return None if is_loopback(host := host_of(arguments.url)) else host
 
     async def run(self, arguments: HttpArguments, context: ToolContext) -> str:
-        url, reply = await self.fetch(arguments, MAX_BYTES)
+        url, reply = await fetch(arguments, self._listed_hosts, MAX_BYTES)
         text = await asyncio.to_thread(text_of, reply.data, self._reader, CONVERTED.get(reply.media_type))
         result = f"HTTP {reply.status} from {url}\n\n{text}".rstrip()
         if reply.status >= 400:
             raise ToolError(result)
         return result
 
-    async def fetch(self, request: HttpArguments, max_bytes: int) -> tuple[str, _Reply]:
-        """The address that the redirects end at, and its reply."""
-        for _ in range(MAX_REDIRECTS + 1):
-            reply = await self._send(request, max_bytes)
-            if reply.location is None:
-                return request.url, reply
-            request = _redirected(request, reply.status, reply.location)
-        raise ToolError(f"Gave up after {MAX_REDIRECTS} redirects.")
 
-    async def _send(self, request: HttpArguments, max_bytes: int) -> _Reply:
-        """A session for each hop, so that neither a cookie nor a listed host's exemption carries over."""
-        import aiohttp
-        from yarl import URL
+async def fetch(request: HttpArguments, listed_hosts: Sequence[str], max_bytes: int) -> tuple[str, _Reply]:
+    """The address that the redirects end at, and its reply."""
+    for _ in range(MAX_REDIRECTS + 1):
+        reply = await _send(request, listed_hosts, max_bytes)
+        if reply.location is None:
+            return request.url, reply
+        request = _redirected(request, reply.status, reply.location)
+    raise ToolError(f"Gave up after {MAX_REDIRECTS} redirects.")
 
-        url = URL(request.url, encoded=True)
-        listed = not self._listed.isdisjoint({(url.raw_host, url.port), (url.raw_host, None)})
-        connector = aiohttp.TCPConnector(socket_factory=None if listed else _public_socket)
-        try:
-            async with (
-                aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout()) as session,
-                session.request(
-                    request.method,
-                    url,
-                    data=request.body or None,
-                    headers=_headers(request),
-                    allow_redirects=False,
-                ) as response,
-            ):
-                location = response.headers.get("Location") if response.status // 100 == 3 else None
-                data = await _body(response, max_bytes) if location is None else b""
-                return _Reply(response.status, location, response.content_type, data)
-        except aiohttp.ClientError as error:
-            cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
-            raise ToolError(f"The request to {url.raw_host} failed: {cause}") from None
+
+async def _send(request: HttpArguments, listed_hosts: Sequence[str], max_bytes: int) -> _Reply:
+    """A session for each hop, so that neither a cookie nor a listed host's exemption carries over."""
+    import aiohttp
+    from yarl import URL
+
+    url = URL(request.url, encoded=True)
+    hosts = (urlsplit(f"//{host}") for host in listed_hosts)
+    listed = any(host.hostname == url.raw_host and host.port in (url.port, None) for host in hosts)
+    connector = aiohttp.TCPConnector(socket_factory=None if listed else _public_socket)
+    try:
+        async with (
+            aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout()) as session,
+            session.request(
+                request.method,
+                url,
+                data=request.body or None,
+                headers=_headers(request),
+                allow_redirects=False,
+            ) as response,
+        ):
+            location = response.headers.get("Location") if response.status // 100 == 3 else None
+            data = await _body(response, max_bytes) if location is None else b""
+            return _Reply(response.status, location, response.content_type, data)
+    except aiohttp.ClientError as error:
+        cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
+        raise ToolError(f"The request to {url.raw_host} failed: {cause}") from None
 
 
 def _public_socket(target: tuple[int, int, int, str, tuple[Any, ...]]) -> socket.socket:
     """Judges the very address about to be connected to, which no second DNS answer can change."""
     family, kind, protocol, _, (address, *_) = target
     if not is_public(ip_address(address)):
-        raise PermissionError("its address is not public. The user can list the host under tools.http_hosts.")
+        raise PermissionError("its address is not public, and tools.http_hosts does not list the host.")
     return socket.socket(family, kind, protocol)
 
 
