@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import ask, button, choose, pick_files, submit, until
+from tests.support.files import write_files
+from tests.support.loopback import eventually
 from tests.support.team import collections, upload
 
 THREE = {"a.md": b"Herons wade.", "b.md": b"Otters swim.", "c.md": b"Voles dig."}
@@ -108,3 +110,15 @@ def test_a_chat_whose_collection_was_deleted_answers_and_lets_it_be_unticked(ser
     expect(ask(page, "What is the capital of Peru?")).to_contain_text("notes was deleted")
     choose(page, "Collections", "Deleted, or no longer shared")
     expect(ask(page, "And that of Chile?")).not_to_contain_text("was deleted")
+
+
+def test_a_folder_of_docs_rag_can_be_removed_once_it_is_missing(server, visit, data_dir):
+    folder = write_files(data_dir / "docs/rag/birds", {"a.md": "Herons wade."})
+    eventually(lambda: "birds" in server.http.get("/api/collections").text)
+    page = visit(server.url, "knowledge/birds")
+    expect(files(page)).to_have_count(1)
+    expect(button(page, f"Remove {folder}")).to_have_count(0)
+    (data_dir / "docs").rename(data_dir / "elsewhere")
+    button(page, f"Remove {folder}").click()
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    expect(files(page)).to_have_count(0)

@@ -239,7 +239,7 @@ function FolderRow({ name, folder }: { name: string; folder: Schemas["Folder"] }
       <span className={`badge ${folder.available ? "" : "bg-warn-soft text-warn"}`}>
         {folder.available ? "Synced" : "Not reachable"}
       </span>
-      {!folder.dropped && (
+      {!(folder.dropped && folder.available) && (
         <IconButton icon={X} label={`Remove ${folder.path}`} onClick={() => setConfirming(true)} />
       )}
       {confirming && (
