@@ -41,6 +41,14 @@ def test_a_citation_opens_the_page_of_a_pdf_that_was_attached_before_a_reload(pa
     assert_shows_the_page(open_citation(page, ollama))
 
 
+def test_a_page_is_named_once(server, page, add_folder, tmp_path, cli):
+    (tmp_path / "zoo.pdf").write_bytes(REPORT)
+    add_folder(server, "zoo", tmp_path / "zoo.pdf")
+    question = "What is on page 21 of zoo.pdf?"
+    expect(ask(page, question).get_by_role("list", name="Sources")).to_have_text("1zoo.pdf, page 21")
+    assert "[1] zoo/zoo.pdf, page 21\n" in cli("--prompt", question).stderr
+
+
 def test_a_citation_into_a_sheet_shows_its_rows(server, page, ollama, add_folder, tmp_path):
     rows = [["Enclosure", "Keeper's note"], *([f"Pen {n}", "empty"] for n in range(300)), ["Quokka", FACT]]
     (tmp_path / "zoo.xlsx").write_bytes(xlsx({"Pens": rows}))

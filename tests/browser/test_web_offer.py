@@ -46,6 +46,8 @@ def test_always_is_one_click_and_settings_undo_it(page, search_engine):
     expect(choice).to_have_value("always")
     choice.select_option("ask")
     expect(page.get_by_role("dialog")).to_contain_text("you see each query")
+    shown = choice.evaluate("select => select.offsetWidth")
+    assert shown == choice.evaluate("select => (select.style.flexShrink = 0, select.offsetWidth)")
     page.keyboard.press("Escape")
     ask(page, "What is a comet made of?")
     expect(offer(page)).to_be_visible()

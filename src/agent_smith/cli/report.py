@@ -114,4 +114,5 @@ def _place(source: Source) -> str:
         return f"“{source.source}”, {source.heading} (--continue {source.id.partition('/')[0]})"
     where = "/".join(filter(None, (source.collection, source.source)))
     page = f", page {source.page}" if source.page else ""
-    return f"{where}{page}" + (f" · {source.heading}" if source.heading not in ("", source.source) else "")
+    is_said = source.heading in ("", source.source, f"page {source.page}")
+    return f"{where}{page}" + ("" if is_said else f" · {source.heading}")

@@ -68,8 +68,11 @@ export function sourceName({ kind, source, page }: Source) {
   return page ? `${source}, page ${page}` : source;
 }
 
-export const sourceDetail = ({ kind, text, heading }: Source) =>
-  kind === "memory" ? text : heading.split(" > ").at(-1);
+/** What `sourceName` does not already say. */
+export function sourceDetail({ kind, text, heading, source, page }: Source) {
+  if (kind === "memory") return text;
+  return heading === source || heading === `page ${page}` ? "" : heading.split(" > ").at(-1);
+}
 
 export function WebUse({ status, query }: Schemas["WebUse"]) {
   if (status === "unavailable") {

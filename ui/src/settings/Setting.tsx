@@ -12,7 +12,7 @@ export function Setting({ name, hint, outcome, children }: Props) {
   return (
     <div className="space-y-3 py-3">
       <div className="flex items-center justify-between gap-4">
-        <div>
+        <div className="flex-1">
           <p className="font-medium">{name}</p>
           {hint && <p className="mt-0.5 text-[13px] text-muted">{hint}</p>}
         </div>
