@@ -83,3 +83,11 @@ def test_conversations_are_listed_found_and_reopened_within_their_profile(serve,
     assert (done.returncode, done.stderr.count("agent-smith:")) == (1, 2)
     assert ollama.chats[-1]["messages"][0]["content"].endswith("Be brief.")
     assert len(owls.load()["messages"]) == 4
+
+
+def test_more_passes_over_memory_commands_to_the_last_question(cli, ollama):
+    done = cli(stdin="/more\nWho built the bridge?\n/remember I live in Oslo\n/more\n")
+    assert "no answer yet" in done.stderr
+    assert done.stdout.count("Remembered") == 1
+    assert len(ollama.chats) == 2
+    assert ollama.last_question.endswith("Who built the bridge?")

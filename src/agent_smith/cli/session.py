@@ -74,6 +74,7 @@ class Session:
 
     async def ask(self, parts: Sequence[UserPart] | Retry) -> AsyncGenerator[LiveEvent, None]:
         store, live = self.app.conversations, self.app.live
+        again = await asyncio.to_thread(self._last_answer_id) if isinstance(parts, Retry) else 0
         if self.id is None:
             created = await asyncio.to_thread(
                 store.create, self.profile, self.settings, temporary=self._temporary
@@ -82,7 +83,7 @@ class Session:
         else:
             await asyncio.to_thread(store.update, self.profile, self.id, settings=self.settings)
         if isinstance(parts, Retry):
-            exchange = await live.regenerate(self.profile, self.id, self.last_id or 0, retry=parts)
+            exchange = await live.regenerate(self.profile, self.id, again, retry=parts)
         else:
             exchange = await live.send(self.profile, self.id, self.last_id, [*self.attached, *parts])
             self.attached = []
@@ -139,8 +140,6 @@ class Session:
                 return (
                     Retry(self.offered) if argument == "always" and self.offered else _WEB_CHOICES[argument]
                 )
-            case "/search" | "/more" | "/past" if self.last_id is None:
-                raise NotFoundError("There is no answer yet. Ask a question first.")
             case "/search" if argument or self.offered:
                 return Retry(argument or self.offered)
             case "/more":
@@ -189,14 +188,16 @@ class Session:
         return f"Continuing “{conversation.title}”" + (f" with {model}" if model else "")
 
     def _last_receipt(self) -> Receipt:
-        """The reply to a memory command is no answer: nothing went into it."""
-        store = self.app.conversations
+        return self.app.conversations.receipt(self.profile, self.id or "", self._last_answer_id())
+
+    def _last_answer_id(self) -> int:
+        """The reply to a memory command is no answer: nothing went into it, and it must not run twice."""
         if self.id:
-            branch = store.get(self.profile, self.id).path_to(self.last_id)
+            branch = self.app.conversations.get(self.profile, self.id).path_to(self.last_id)
             for question, answer in reversed(list(pairwise(branch))):
                 if answer.role == "assistant" and not is_command(question.text):
-                    return store.receipt(self.profile, self.id, answer.id)
-        raise NotFoundError("There is no answer yet.")
+                    return answer.id
+        raise NotFoundError("There is no answer yet. Ask a question first.")
 
     async def _switch_model(self, name: str) -> str:
         _, model = await self.app.catalogue.resolve(name)
