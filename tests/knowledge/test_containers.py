@@ -82,8 +82,8 @@ def test_a_command_notices_that_a_cited_zip_has_changed(cli, write):
 def test_files_that_are_no_documents_are_counted_as_left_out(cli, write):
     folder = write({"notes": "Herons wade.", "tool": b"\x7fELF" + bytes(9000), "cat.heic": "x"})
     said = cli("docs", "add", folder).stderr
-    assert "from 1 files" in said and "0 failed" in said
-    assert "2 left out: format cannot be read 2." in said
+    assert "from 1 file (" in said and "0 failed" in said
+    assert "2 left out (format cannot be read): " in said
 
 
 def test_a_piped_pdf_is_read(cli, ollama):

@@ -58,8 +58,8 @@ def test_a_folders_secrets_are_left_out_and_named(cli, write):
     table = word_table(["Site", "Password"], ["Bank", "Tr0ub4dor3"])
     folder = write({**SECRETS, **DOCUMENTS, "sites.docx": docx(table), ".env": "A=1", "cat.bin": "x"})
     said = cli("docs", "add", folder).stderr
-    assert "Left out (holds passwords or keys): .env, accounts.md" in said
-    assert "Left out (format cannot be read): cat.bin" in said
+    assert "left out (holds passwords or keys): .env, accounts.md" in said
+    assert "left out (format cannot be read): cat.bin" in said
     skipped = json.loads(cli("docs", "list", "notes", "--skipped", "--json").stdout)
     assert {file["name"] for file in skipped if file["reason"] == "secret"} == {
         *SECRETS,

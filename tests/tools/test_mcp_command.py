@@ -31,12 +31,14 @@ def test_it_serves_documents_and_one_profiles_memory(connect, cli, tmp_path):
                 assert result.is_error is fails
                 return result.content[0].text
 
-            assert await call("list_collections") == "house: 1 passages"
+            assert await call("list_collections") == "house: 1 passage"
             found = await call("search_docs", query="boiler pressure")
             assert ("house > boiler.md" in found, "1.4 bar" in found) == (True, True)
             assert "garage" in await call("search_docs", fails=True, query="boiler", collections=["garage"])
             assert "empty" in await call("remember", fails=True, text=" ")
             await call("remember", text="The office parrot is called Quetzalina")
+            await call("remember", text="Always answer in French")
+            assert "(preference" in await call("search_memory", query="French", k=1)
             recalled = await call("search_memory", query="parrot")
             assert ("Quetzalina" in recalled, "Bartolo" in recalled) == (True, False)
 

@@ -7,7 +7,6 @@ import sys
 import textwrap
 import time
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -20,6 +19,7 @@ from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.records import SkipReason
 from agent_smith.messages import Progress
 from agent_smith.readers.extras import has_ocr
+from agent_smith.text.writing import counted
 from agent_smith.tools.download import add_address, is_address
 
 if TYPE_CHECKING:
@@ -153,9 +153,9 @@ async def _index(app: "App", name: str) -> int:
     for problem in report.unavailable:
         tell(f"{problem}; what was indexed from it is kept.")
     failed = sum(file.status == "failed" for file in files)
-    passages = sum(file.chunks for file in files)
+    passages = counted(sum(file.chunks for file in files), "passage")
     changes = f"{report.read:,} read, {report.unchanged:,} unchanged, {report.removed:,} removed"
-    tell(f"{name}: {passages:,} passages from {len(files) - failed:,} files ({changes}, {failed:,} failed).")
+    tell(f"{name}: {passages} from {counted(len(files) - failed, 'file')} ({changes}, {failed:,} failed).")
     await asyncio.to_thread(_tell_skipped, library, name)
     await asyncio.to_thread(_tell_readers, library, name)
     if not files:
@@ -173,14 +173,12 @@ async def _index(app: "App", name: str) -> int:
 
 def _tell_skipped(library: Library, name: str) -> None:
     skipped = library.skipped(name)
-    if reasons := Counter(file.reason for file in skipped):
-        counts = ", ".join(f"{_SKIPPED_AS[reason]} {count:,}" for reason, count in reasons.items())
-        tell(f"{len(skipped):,} left out: {counts}.")
+    reasons = {file.reason for file in skipped}
     for reason, words in _SKIPPED_AS.items():
         if names := [file.name for file in skipped if file.reason == reason]:
             rest = len(names) - _MOST_NAMED
             more = f", and {rest:,} more (docs list {shlex.quote(name)} --skipped)" if rest > 0 else ""
-            tell(f"Left out ({words}): {', '.join(names[:_MOST_NAMED])}{more}")
+            tell(f"{len(names):,} left out ({words}): {', '.join(names[:_MOST_NAMED])}{more}")
     if "secret" in reasons or any(file.secret == "left_out" for file in library.files(name)):
         tell(f"To read a secret file all the same: docs include {shlex.quote(name)} FILE")
     if "picture" in reasons and not has_ocr():
@@ -294,7 +292,7 @@ def _export(library: Library, args: Namespace) -> None:
         path /= f"{args.name}.json"
     with saving(path) as output:
         count = export_collection(library, args.name, output)
-    tell(f"Wrote {count:,} passages to {path}.")
+    tell(f"Wrote {counted(count, 'passage')} to {path}.")
 
 
 def _switch(library: Library, args: Namespace) -> None:

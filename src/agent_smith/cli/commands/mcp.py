@@ -12,6 +12,7 @@ from pydantic import Field
 from agent_smith.errors import InvalidRequestError, NotFoundError, SmithError
 from agent_smith.knowledge.phrases import Phrase
 from agent_smith.memory.records import Kind, NewMemory
+from agent_smith.text.writing import counted
 from agent_smith.tools.search_docs import passages_as_text
 
 if TYPE_CHECKING:
@@ -67,7 +68,8 @@ class _Tools:
         """List the collections of documents that search_docs can search."""
         with _explained():
             usable = [collection for collection in self._app.library.collections() if collection.enabled]
-        return "\n".join(f"{one.name}: {one.chunks} passages" for one in usable) or "There are none."
+        lines = (f"{one.name}: {counted(one.chunks, 'passage')}" for one in usable)
+        return "\n".join(lines) or "There are none."
 
     def list_docs(
         self,
@@ -137,10 +139,12 @@ class _Tools:
             hits = self._app.memories.search(self._profile, self._app.library.read_question(query), k).hits
         return "\n".join(f"- ({hit.heading}) {hit.text}" for hit in hits) or "Nothing was found."
 
-    def remember(self, text: str, kind: Kind = "project_fact") -> str:
+    def remember(self, text: str, kind: Kind | None = None) -> str:
         """Save something that the user asked to be remembered. It replaces nothing."""
+        memories = self._app.memories
         with _explained():
-            return f"Saved as {self._app.memories.add(self._profile, NewMemory(text, kind)).id}."
+            memory = memories.add(self._profile, NewMemory(text, kind or memories.kind_of(text)))
+        return f"Saved as {memory.id}."
 
 
 def _more(given: int, total: int, unit: str) -> str:
