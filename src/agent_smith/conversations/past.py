@@ -155,19 +155,17 @@ class PastEvidence(EvidenceSource):
         return [one for turn in zip_longest(*by_conversation.values()) for one in turn if one]
 
     def _exchanges(self, inquiry: Inquiry, ids: Sequence[str]) -> Iterator[_PastExchange]:
-        """Of the branches on show. Memory commands and searches of the past repeat what may be gone."""
+        """Of the current branches. Memory commands and searches of the past may quote what was deleted."""
         for key in ids:
             try:
                 conversation = self._conversations.get(inquiry.request.profile, key)
             except NotFoundError:
                 continue
             for question, following in pairwise([*conversation.branch(), None]):
-                if not (question and question.role == "user" and question.text.strip()) or is_command(
-                    question.text
-                ):
+                if not (question and question.role == "user" and question.text.strip()):
                     continue
                 answer = following if following and following.role == "assistant" else None
-                if not _only_looks_back(question, answer):
+                if not (is_command(question.text) or _only_looks_back(question, answer)):
                     yield _PastExchange(conversation, question, answer)
 
     def _source(
@@ -228,7 +226,7 @@ def _is_about_this_one(inquiry: Inquiry) -> bool:
         return False
     if not phrases:
         return bool(inquiry.history or inquiry.attachments)
-    # Asking the same again does not make it so.
+    # The subject must have been stated here, and not only asked about.
     said = [
         one.text for one in inquiry.history if one.role == "user" and not one.text.endswith(QUESTION_MARKS)
     ]

@@ -35,6 +35,7 @@ _FILLING = re.compile(
     r"|else|now|get|gets|located|being"
     r"|ist|wird|wer|mir|die|der|auf|est|est[aá]|se|la|el|qui"
 )
+_NAMED_BY_KIND = re.compile(rf"(?i)\bthe (\w+) (?:{_KINDS})\b")  # "the find method"
 _MOST_NAMES = 3
 
 
@@ -57,10 +58,10 @@ def about_code(question: Question, is_file: Callable[[str], object]) -> CodeQues
     ]
     unknown = [word for word in words if not _FILLING.fullmatch(word)]
     says_code = bool(re.search(rf"(?i)\b(?:{_KINDS}|defined|definition|callers?)\b", text))
-    if not unknown and wishes[:1] == ["calls"] and len(files) == 1 and not _subject(question):
+    if not unknown and wishes[:1] == ["calls"] and len(files) == 1 and not _named_earlier(question):
         unknown, files = files, []  # "What calls console.log?"
     if not unknown and wishes:  # "Where is the find method?", and "What calls it?"
-        unknown = re.findall(rf"(?i)\bthe (\w+) (?:{_KINDS})\b", text)[:1] or _subject(question)
+        unknown = _NAMED_BY_KIND.findall(text)[:1] or _named_earlier(question)
     # "What does X call?" asks what is inside X, and in "Where do I register it?" the word is a verb.
     asks_otherwise = re.search(r"(?i)\bwhat\b.* do ", text) or (
         unknown and re.search(rf"(?i)\b(?:I|we|you) {re.escape(unknown[0])}", text)
@@ -71,13 +72,14 @@ def about_code(question: Question, is_file: Callable[[str], object]) -> CodeQues
         if shaped or not re.search(rf"(?i)\b(?:the|my|our|a) {re.escape(unknown[0])}", text):
             return CodeQuestion([path], wishes[0], shaped, files)
     named = [word for word in words if _SHAPED.search(word)]
-    named += re.findall(rf"(?i)\bthe (\w+) (?:{_KINDS})\b", text)
+    named += _NAMED_BY_KIND.findall(text)
     paths = list(dict.fromkeys(filter(None, map(_path, named))))[:_MOST_NAMES]
     wants_uses = bool({"calls", "uses"}.intersection(wishes)) and not re.search(r"(?i)\bdo(?:es)?\b", text)
     return CodeQuestion(paths, "explain", True, files, wants_uses) if paths else None
 
 
-def _subject(question: Question) -> list[str]:
+def _named_earlier(question: Question) -> list[str]:
+    """What "it" or "that" may stand for."""
     if not re.search(r"(?i)\b(?:its?|that|this)\b", question.typed):
         return []
     for earlier in question.earlier:

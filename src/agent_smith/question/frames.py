@@ -31,12 +31,14 @@ _WHERE_MENTIONED = re.compile(
     r"(?:where|find all) .*mention|(?:which|what|list)(?: \w+){1,4} mention\b", re.IGNORECASE
 )
 _VERBS = {"mention", "contain"}
-_MOST_OTHER_WORDS = {"catalogue": 3, "changes": 3, "overview": 3, "list": 12, "past": 12}
+_MOST_OTHER_WORDS = dict.fromkeys(ABOUT_FILES, 3) | {"mentions": 2, "list": 12, "past": 12, "remember": 0}
 _LONGEST = 16  # tokens of a frame on either side
 
 
 @dataclass(slots=True)
 class _Frame:
+    """The words of all examples of one kind, and those that stand side by side in any of them."""
+
     words: set[str] = field(default_factory=lambda: {":", ","})
     pairs: set[tuple[str, str]] = field(default_factory=set)
 
@@ -51,20 +53,13 @@ def frame_of(text: str, kind: str) -> Framed | None:
     """None if too much of the text is unknown to the kind's frames."""
     if kind in ("mentions", "remember"):
         framed = _best_split(text, kind)
-        if (
-            framed
-            and kind == "mentions"
-            and not (speaks_of_files(framed.around) or _WHERE_MENTIONED.match(text))
-        ):
+        if not framed or len(other_words(framed.around, kind)) > _MOST_OTHER_WORDS[kind]:
             return None
-        return (
-            framed if framed and len(other_words(framed.around, kind)) <= 2 * (kind == "mentions") else None
-        )
+        fits = kind == "remember" or speaks_of_files(framed.around) or _WHERE_MENTIONED.match(text)
+        return framed if fits else None
     asked = periods(text, date.today())
     # "List them" and "What was added?" have the frame, but are about whatever was said before.
-    if kind in ("catalogue", "changes", "overview") and not (
-        speaks_of_files(text) or (kind == "changes" and asked)
-    ):
+    if kind in ABOUT_FILES and not (speaks_of_files(text) or (kind == "changes" and asked)):
         return None
     other = other_words(without(text, asked), kind)
     if len(other) > _MOST_OTHER_WORDS[kind]:
@@ -85,16 +80,17 @@ def other_words(text: str, *kinds: str) -> list[str]:
 
 
 def _is_known(token: str, kinds: tuple[str, ...]) -> bool:
-    key = _key(token)
+    key = _stem(token)
     return any(key in _frames()[kind].words for kind in kinds) or not terms(token)
 
 
 def _best_split(text: str, kind: str) -> Framed | None:
-    """The stretch around which the text is most like the kind's frames."""
+    """Takes for the subject that stretch whose removal leaves the text most like the kind's frames."""
     if kind == "mentions" and len(quoted := list(_QUOTED.finditer(text))) == 1:
         return Framed(quoted[0][0], text[: quoted[0].start()] + text[quoted[0].end() :])
     frame, tokens = _frames()[kind], list(_TOKEN.finditer(text))
     keys = [_START, *(_form(token[0]) for token in tokens), _END]
+    # For each two neighbours: some frame has them side by side, or has both words, or lacks one.
     fits = [
         1.0 if pair in frame.pairs else 0.0 if all(key in frame.words | STOP_WORDS for key in pair) else -0.25
         for pair in pairwise(keys)
@@ -117,14 +113,14 @@ def _best_split(text: str, kind: str) -> Framed | None:
     return Framed(text[start:end].strip(" ,:：?？"), f"{text[:start]} {text[end:]}")
 
 
-def _key(token: str) -> str:
+def _stem(token: str) -> str:
     word = token.casefold().replace("’", "'")
     return "".join(terms(word)[:1]) if word.isalpha() and word not in STOP_WORDS else word
 
 
 def _form(token: str) -> str:
-    """The subject comes after "mention", but before "mentioned"."""
-    return _key(token) + "ed" * token.endswith("ed")
+    """A stem that keeps its "ed": the subject comes after "mention", but before "mentioned"."""
+    return _stem(token) + "ed" * token.endswith("ed")
 
 
 @cache
@@ -134,6 +130,6 @@ def _frames() -> dict[str, _Frame]:
     frames: dict[str, _Frame] = defaultdict(_Frame)
     for kind, _, example in (line.partition("=") for line in classifier().frames):
         keys = [_START, *map(_form, _TOKEN.findall(example)), _END]
-        frames[kind].words.update(keys, map(_key, _TOKEN.findall(example)))
+        frames[kind].words.update(keys, map(_stem, _TOKEN.findall(example)))
         frames[kind].pairs.update(pairwise(keys))
     return frames

@@ -86,7 +86,7 @@ def pointers(text: str) -> list[Pointer]:
     for one in _NEIGHBOUR.finditer(text):
         found.append(Pointer("page", one[0], step=-1 if one[1].lower().startswith("pre") else 1))
     # In "which page I need" and "the section A team wrote", a letter is a word.
-    return [one for one in found if one.unit in ("chapter", "section", "appendix") or _counts(one)]
+    return [one for one in found if one.unit in ("chapter", "section", "appendix") or _is_in_digits(one)]
 
 
 def usual_parts(text: str) -> dict[str, str]:
@@ -127,7 +127,7 @@ def number_in(written: str) -> str:
     return str(int(written)) if written.isdecimal() else written.lower()
 
 
-def _counts(pointer: Pointer) -> bool:
+def _is_in_digits(pointer: Pointer) -> bool:
     return all(map(str.isdecimal, pointer.numbers)) and not pointer.written.endswith(" I")
 
 

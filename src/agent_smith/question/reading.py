@@ -57,7 +57,7 @@ class Question:
     subject: Message | None  # the question that began the subject, if it points back
     earlier: dict[str, float]  # the questions before it that still bear on it, latest first, with weights
     topic: dict[str, float]  # their words, and the last answer's
-    in_context: str  # read after those questions, an embedder works out what "it" stands for
+    in_context: str  # the text after those questions, so that an embedder can tell what "it" stands for
 
     @property
     def personal(self) -> bool:
@@ -79,7 +79,7 @@ class Question:
 
     @property
     def leans_on(self) -> list[str]:
-        """The questions without which it makes no sense: the first on its subject, and the last."""
+        """The earlier questions that it needs: the first on its subject, and the last."""
         latest = list(self.earlier)[:1] if self.points_back else []
         began = [self.subject.text[:_LONGEST_EARLIER].strip()] if self.subject else []
         return list(dict.fromkeys(began + latest))
@@ -169,9 +169,10 @@ def _read_alone(text: str, length: int, embedder: Embedder | None) -> _Alone:
 
 
 def _confirmed(label: str, typed: str, has_paste: bool) -> tuple[str, str]:
-    """A kind that has a route of its own must also show in the message's frame, with its subject left out.
+    """What it wants, and what that is about.
 
-    The subject can mislead either way: "Which docs mention rent?" and "What is a repository?".
+    A kind that has a route of its own must be recognised again with the subject left out. The subject can
+    hide the kind, as in "Which docs mention rent?", or suggest it, as in "What is a repository?".
     """
     from agent_smith.question.classifier import classifier
 

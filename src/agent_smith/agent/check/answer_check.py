@@ -93,12 +93,11 @@ def _supporter(statement: str, passages: dict[int, set[str]], asked: set[str]) -
     """The passage with most of the statement's terms. One that the model cites wins if it has enough."""
     said = set(terms(_CITATION.sub("", statement)))
     cited = {int(number) for number in _CITATION.findall(statement)}
-    added = said - asked  # an answer that repeats the question stands or falls by what it adds
+    added = said - asked  # words that only repeat the question show no support
     shares = {}
     for number, passage in passages.items():
         shared = said & passage
-        if len(shared) >= max(2, _LEAST_SHARE * len(shared | added)) and 2 * len(added & passage) >= len(
-            added
-        ):
+        has_enough = len(shared) >= max(2, _LEAST_SHARE * len(shared | added))
+        if has_enough and 2 * len(added & passage) >= len(added):
             shares[number] = len(shared)
     return max(shares, key=lambda number: (number in cited, shares[number]), default=None)

@@ -72,14 +72,9 @@ class AttachmentEvidence(EvidenceSource):
         evidence = from_results(self._library.search_attachments(files, question, CANDIDATES), inquiry, again)
         last = {(source.collection, source.source) for source in inquiry.earlier}
         in_hand = [file for file in files if last == {(None, file.name)}]
-        # "Who wrote it?" has no word to be found by, and a file's start says what it is.
-        if (
-            in_hand
-            and not evidence.needed
-            and question.points_back
-            and question.factual
-            and len(question.words) < 3
-        ):
+        # "Who wrote it?" has no word to search for, but a file's start often answers it.
+        says_little = question.points_back and question.factual and len(question.words) < 3
+        if in_hand and says_little and not evidence.needed:
             return opening_of(WholeFile.attached(in_hand[0]), inquiry.room // 2)
         for name in dict.fromkeys(source.source for source in evidence.needed):
             evidence.notices.append(Notice("partial_file", f"The model saw only passages of {name}."))

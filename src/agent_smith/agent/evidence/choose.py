@@ -11,7 +11,7 @@ from agent_smith.messages import Confidence, Source
 from agent_smith.text.tokens import tokens_in
 
 # Tokens of evidence up to which passages are added that are useful but not needed.
-_WIDE, _REMOTE = 1500, 4000
+_WIDE, _REMOTE, _REMOTE_WIDE = 1500, 4000, 16_000
 _BANDS: tuple[Confidence, ...] = ("low", "medium", "high")
 
 
@@ -56,13 +56,14 @@ def choose(found: Sequence[Evidence], inquiry: Inquiry) -> tuple[Grounding, list
 
 
 def _budget(inquiry: Inquiry, needed: int) -> int:
-    wide = inquiry.question.broad
-    usual = _REMOTE * (1 + 3 * wide) if inquiry.model.remote else _WIDE * wide
+
+    local, remote = (_WIDE, _REMOTE_WIDE) if inquiry.question.broad else (0, _REMOTE)
+    usual = remote if inquiry.model.remote else local
     return max(usual, needed) + _WIDE if inquiry.request.more_evidence else usual
 
 
 def _has_band(inquiry: Inquiry, band: Confidence) -> bool:
-    """It grades what was found, and says nothing of a file, picture or answer that the model can see."""
+    """The band grades a search, so it would mislead where the model can see the file, picture or answer."""
     question, given = inquiry.question, {part.type for part in inquiry.message.parts}
     if "image" in given or ("attachment" in given and inquiry.file_in_view):
         return False

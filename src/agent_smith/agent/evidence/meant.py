@@ -38,11 +38,8 @@ def attachments_meant(inquiry: Inquiry, asked: FileQuestion) -> list[Attachment]
         return given  # "Compare this with plan.pdf"
     if asked.kinds and not of_kind and not given:
         return []
-    if (
-        (comparing or asked.says_several)
-        and len(given) < 2
-        and (given or asked.says_file or not asked.topic())
-    ):
+    is_about_files = given or asked.says_file or not asked.topic()
+    if (comparing or asked.says_several) and len(given) < 2 and is_about_files:
         return among if asked.says_several or asked.kinds else among[-2:]
     if given or of_kind:
         return given or _latest(of_kind, inquiry)
@@ -91,7 +88,7 @@ def stored_names(inquiry: Inquiry, asked: FileQuestion, results: Results, labels
 
 
 def labels_given(asked: FileQuestion, labels: Sequence[str]) -> list[str]:
-    """Those whose names stand in the question, but have a shape that it was not read as, like "a (2).pdf"."""
+    """Those in the question that were not recognised as file names by their shape, such as "a (2).pdf"."""
     text = asked.question.text.casefold()
     read = {name.rpartition("/")[2].casefold() for name in asked.question.files}
     named = ((label, label.rpartition("/")[2].casefold()) for label in labels)
@@ -118,7 +115,7 @@ def note_missing(evidence: Evidence, asked: FileQuestion, found: Sequence[str]) 
 
 
 def _is_end_of(name: str, longer: str) -> bool:
-    """As "plan.pdf" is of "my plan.pdf", or of words in a script without spaces."""
+    """As "plan.pdf" is of "my plan.pdf". In a script without spaces, words may run into the name."""
     return bool(re.search(rf"(?<![\w-]){re.escape(PurePosixPath(name).name)}$", longer, re.I | re.A))
 
 

@@ -91,6 +91,5 @@ def _fact_in(text: str, question: Question) -> tuple[str, bool]:
     if question.has_paste:
         return fact, text.endswith(QUESTION_MARKS)
     # "Keep in mind that I am new to this and explain monads"
-    return fact, len(said) > 1 or len(text) > len(question.typed) or bool(
-        re.search(r"[,;] | and | so ", fact)
-    )
+    has_clauses = bool(re.search(r"[,;] | and | so ", fact))
+    return fact, has_clauses or len(said) > 1 or len(text) > len(question.typed)

@@ -1,4 +1,4 @@
-"""Decides whether a question is for a table, and for which. Most cost only a look at their words."""
+"""Decides whether a question is for a table, and for which. For most, a look at their words is enough."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -125,12 +125,12 @@ def _by_words(inquiry: Inquiry, library: Library, files: Sequence[TableFile]) ->
         for word in terms(re.sub(_DAYS_AND_NUMBERS, " ", without_cues(typed).lower()))
         if not word.isdecimal()
     ]
-    reads_like_one, everything = inquiry.question.wants == "computation", rough_words(typed)
+    seems_computation, everything = inquiry.question.wants == "computation", rough_words(typed)
     computes, scores = _may_compute(inquiry), {}
     for file in files if computes or len(files) <= _MOST_SAMPLED else ():
         words = library.tables.sample(file).words
         shared, in_all = sum(not words.isdisjoint(word) for word in own), len(everything & words)
-        least = (len(own) - bool(reads_like_one and in_all)) / 2 if computes else max(1, len(own) - 1)
+        least = (len(own) - bool(seems_computation and in_all)) / 2 if computes else max(1, len(own) - 1)
         if words and shared >= least:
             scores[file] = shared, in_all
     return sorted(scores, key=scores.__getitem__, reverse=True)
@@ -138,7 +138,7 @@ def _by_words(inquiry: Inquiry, library: Library, files: Sequence[TableFile]) ->
 
 def _readings(inquiry: Inquiry, tables: "TableSet", in_focus: bool) -> Iterator[TableQuestion]:
     # DuckDB is slow to import.
-    from agent_smith.knowledge.tables.questions.computation import read_computation
+    from agent_smith.knowledge.tables.questions.reading import read_computation
 
     question, today = inquiry.question, date.today()
     text, cues = question.typed, cues_in(question.typed)[1]
@@ -181,8 +181,9 @@ def _follows(asked: "Computation", text: str, points_back: bool) -> bool:
 def _is_meant(
     best: TableQuestion, inquiry: Inquiry, found: Sequence[Evidence] | None, hits: Sequence[Source]
 ) -> bool:
+    """Weighs the words that the table knows against those that it does not, and against other routes."""
     asked, cues, wants = best.asked, best.asked.cues, inquiry.question.wants
-    reads_like_one, unknown = wants == "computation", len(asked.unknown)
+    seems_computation, unknown = wants == "computation", len(asked.unknown)
     known = asked.known + (asked.hints_fit and not cues.isdisjoint(HINTS))
     known += "rows" in cues and (best.in_focus or not unknown)
     known += bool(known) and (asked.is_about_rows or any(one.is_of_dates for one in asked.conditions))
@@ -192,16 +193,15 @@ def _is_meant(
     is_about_talk = wants == "past" and not (asked.computes and known > unknown)  # "How much did we sell?"
     if is_about_files or is_about_talk or ("how_to" in cues and "versus" not in cues):
         return False
-    if not (asked.computes or (reads_like_one and known > 1) or _asks_for_rows(best, known)):
+    if not (asked.computes or (seems_computation and known > 1) or _asks_for_rows(best, known)):
         return False
     if "named" in cues:
         return best.figure_only or not unknown
     if known < 2 and not (asked.operations or asked.direction or best.in_focus):
         return False  # "And by name?" may follow on from anything
-    if found is None and wants != "past":  # which is not searched for
-        return known > 0 == unknown and (
-            best.in_focus or reads_like_one or bool(asked.computes and asked.conditions)
-        )
+    if found is None and wants != "past":  # no search follows a question about the past
+        is_likely = best.in_focus or seems_computation or (asked.computes and asked.conditions)
+        return bool(known and not unknown and is_likely)
     files = {file.source for file in asked.table.files}
     leading = [one.needed[0] for one in found or () if one.confidence == "high" and one.needed]
     if any(source.kind == "docs" and source.source not in files for source in leading):
@@ -210,9 +210,13 @@ def _is_meant(
     if not known:  # it may be in another language, and the model must not be left to total the passages
         has_prose = any(column.is_prose for column in asked.table.columns)
         return (
-            reads_like_one and was_found and best.figure_only and not has_prose and unknown <= _MOST_FOREIGN
+            seems_computation
+            and was_found
+            and best.figure_only
+            and not has_prose
+            and unknown <= _MOST_FOREIGN
         )
-    return unknown < known + reads_like_one + (was_found or best.in_focus)
+    return unknown < known + seems_computation + (was_found or best.in_focus)
 
 
 def _asks_for_rows(question: TableQuestion, known: int) -> bool:
@@ -223,7 +227,7 @@ def _asks_for_rows(question: TableQuestion, known: int) -> bool:
 
 
 def _with_related(best: TableQuestion, readings: Sequence[TableQuestion], library: Library) -> TableQuestion:
-    """Where another table of the file, or one with a column in common, has words that this one lacks."""
+    """Adds a table of the same file, or with a column in common, if it knows words that this one lacks."""
     table = best.asked.table
     names = {column.name for column in table.columns if column.kind == "text" or column.identifies}
     for other in readings:

@@ -41,9 +41,8 @@ async def computed(question: TableQuestion, step: Step) -> Computed:
         except QueryError as error:
             if error.code in ("no_such_value", "not_in_table") or not options or asked.missing:
                 raise
-    if missing := asked.missing or (
-        () if asked.known or (asked.hints_fit and asked.has_measure) or asked.is_about_rows else asked.unknown
-    ):
+    knows_some = asked.known or (asked.hints_fit and asked.has_measure) or asked.is_about_rows
+    if missing := asked.missing or (() if knows_some else asked.unknown):
         raise QueryError(f"It has no column or value called {_quoted(missing)}.")
     if not options:
         larger = " A larger model can write one." if model.small or not model.is_language_model else ""
@@ -97,9 +96,8 @@ async def _written(question: TableQuestion, step: Step) -> Computed:
     others = [table for table in tables.tables if table.name != asked.table.name]
     outlines = head(defuse("\n".join(map(outline, [asked.table, *others]))), step.inquiry.room * 3 // 4)
     hints = "; ".join(f"“{one.first.text}” is {' or '.join(one.ways.values())}" for one in asked.conditions)
-    prompt = f"{_RULES} {today()}\n\n{outlines}\n\nQuestion: {question.text}" + (
-        f"\nHints: {defuse(hints)}" if hints else ""
-    )
+    prompt = f"{_RULES} {today()}\n\n{outlines}\n\nQuestion: {question.text}"
+    prompt += f"\nHints: {defuse(hints)}" if hints else ""
     failure = QueryError("Its reply was not JSON")
     for _ in range(_ATTEMPTS):
         sql = await _ask(step, prompt, {"type": "string"})

@@ -68,7 +68,7 @@ async def _answer(question: TableQuestion, step: Step) -> Evidence:
         if not (question.figure_only and question.asked.computes) or (
             error.code == "not_in_table" and not question.asked.known
         ):
-            return Evidence(guidance=[_FRAGMENT.format(table.title)] * question.asked.computes)
+            return Evidence(guidance=[_FRAGMENT.format(table.title)] if question.asked.computes else [])
         columns = ", ".join(column.title for column in table.columns[:30])
         refusal = (
             f"I could not compute that from {table.title}, and will not guess from some of its rows. {error}"
@@ -78,7 +78,7 @@ async def _answer(question: TableQuestion, step: Step) -> Evidence:
             reply=reply,
             own_material=True,
             guidance=[refusal],
-            notices=[Notice("no_query", str(error))] * step.inquiry.request.from_program,
+            notices=[Notice("no_query", str(error))] if step.inquiry.request.from_program else [],
         )
     file = result.tables[0].files[0]
     text = f"{result.what}.\n\n{result.result}"

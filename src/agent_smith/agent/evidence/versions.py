@@ -10,6 +10,7 @@ from agent_smith.agent.evidence.long_text import (
 )
 from agent_smith.agent.evidence.room import HEADING, fair_shares, those_that_fit
 from agent_smith.knowledge.whole.differences import differences
+from agent_smith.messages import Source
 from agent_smith.providers.base import Notice
 from agent_smith.text.tokens import head, tokens_in
 
@@ -22,14 +23,10 @@ def changes_between(texts: Sequence[LongText], meant: FilesMeant) -> Evidence | 
     if (found := differences(one, other)) is None:
         return None
     room, count = sum(text.room for text in texts), sum(map(len, found))
-    changes = [
-        [file.as_source(stretch) for stretch in own] for file, own in zip((one, other), found, strict=True)
-    ]
+    changes = [list(map(file.as_source, own)) for file, own in zip((one, other), found, strict=True)]
     sizes = [sum(tokens_in(source.text) + HEADING for source in own) for own in changes]
     shown = [
-        own
-        if size <= share
-        else those_that_fit([replace(one, text=head(one.text, share // 3)) for one in own], share)
+        own if size <= share else _cut_to(own, share)
         for own, size, share in zip(changes, sizes, fair_shares(sizes, room), strict=True)
     ]
     evidence = Evidence(confidence="high")
@@ -50,3 +47,7 @@ def changes_between(texts: Sequence[LongText], meant: FilesMeant) -> Evidence | 
             f"Only {sum(map(len, shown))} of the {count} differences fit the window, some cut short.",
         )
     return evidence
+
+
+def _cut_to(sources: Sequence[Source], tokens: int) -> list[Source]:
+    return those_that_fit([replace(one, text=head(one.text, tokens // 3)) for one in sources], tokens)

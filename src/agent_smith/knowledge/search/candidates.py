@@ -113,7 +113,7 @@ def draw(
         add(lambda view, limit: view.vectors.nearest(meaning.probe, limit) if view.vectors else {}, depth)
     for view, ids in zip(views, drawn, strict=True):
         for run in named:
-            if view.layout.holds(np.array([run]))[0]:
+            if run in view.layout.extent(run):
                 ids.update([run], view.keywords.only([run]).best(words, _WITH_NEIGHBOURS))
 
     # The index may lag behind a deletion.

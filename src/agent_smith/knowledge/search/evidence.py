@@ -19,8 +19,8 @@ from agent_smith.messages import Source
 # What is worth the time of a slow model, which reads about 600 characters a second.
 _USUAL, _MOST = 2500, 6000  # characters
 _ENOUGH = 0.98  # the chance that the answer is among the chosen
-# The usual size is passed for a passage with the first chance, or while the chosen have less than the second.
-_WORTH_MORE, _TOO_LITTLE = 0.08, 0.5
+_WORTH_MORE = 0.08  # a passage with this chance may go beyond the usual size
+_TOO_LITTLE = 0.5  # and so may any passage, while those chosen have less of a chance than this
 _TOO_LITTLE_BY_MEANING = 0.9  # where no ranker and few keywords can check the vectors
 _BRIEF = 3  # passages; with more, a small model is no more often right
 _LEADS = 4

@@ -26,7 +26,7 @@ def follow(
     def best(lead: Mention) -> list[int]:
         return [at for at, score in lead.view.keywords.only([lead.run]).best(lacking, 1).items() if score]
 
-    # A name says what the passage is about, so its document's opening will do. A link must add something.
+    # For a name or a [[note]], the document's opening will do. A plain link must lead to one of the words.
     found = [(lead, best(lead) or [lead.run]) for lead in mentioned(views, source.text, "passage")]
     for note, target in _LINK.findall(passages.written(key) if hit.shortened else source.text)[:_LINKS]:
         name = note.rpartition("/")[2] or PurePosixPath(unquote(target)).stem

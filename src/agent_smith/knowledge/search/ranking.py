@@ -15,7 +15,7 @@ from agent_smith.knowledge.search.passages import Hit, Passages
 from agent_smith.knowledge.search.weights import Features, Scores, chances, score
 from agent_smith.text.terms import STOP_WORDS, terms
 
-# Limits on time, not weights.
+# These limit the time that ranking takes.
 _READ = 32  # passages
 _RANKED = 16
 _SURE = 0.5  # with this chance for one passage, the ranker is not asked
@@ -75,7 +75,7 @@ def read(found: Candidates, passages: Passages) -> Ranking | None:
         "its document": document @ chance,
     }
     features |= {f"chance of {name}": np.sqrt(values) for name, values in around.items()}
-    # The ranking as a whole counts for more, or less, than in the first step. So may each of its parts.
+    # The first step's score is a feature here, and so are its main parts, so that each can be weighed anew.
     features |= {name: found.features[name][order] for name in _AGAIN if name in found.features}
     features["code, in a long question"] = features["code"] * np.log1p(len(found.words))
     features["length, in a long question"] = features["length"] * np.log1p(len(found.words))
@@ -109,7 +109,7 @@ def _terms(heading: str) -> frozenset[str]:
 
 
 def needs_ranker(ranking: Ranking) -> bool:
-    """It knows English only. English passages that have most of a question's words show that both are."""
+    """It knows only English. A question counts as that if English passages have most of its words."""
     if ranking.mode != "vectors":  # what follows the ranker was fitted with them
         return False
     words = re.findall(r"\w+", " ".join(hit.source.text for hit in ranking.hits[:5]).lower())

@@ -31,7 +31,7 @@ def named_sections(found: Candidates, best: int, passages: Passages) -> list[Loc
 
 
 def _named(headings: list[str], asked: list[str]) -> list[str]:
-    """A phrase names the heading that it is most of, and at least a third of. Longer phrases come first."""
+    """For each phrase, the heading of which it covers most, if that is a third or more. Longest first."""
     named: dict[frozenset[str], tuple[float, str]] = {}
     for heading in headings:
         words = set(terms(_ASIDE.sub("", heading)))

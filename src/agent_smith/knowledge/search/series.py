@@ -52,7 +52,7 @@ def pick(views: Sequence[View], question: Question) -> Pick | None:
     if latest:
         newest = [(*view.keywords.latest(shared), view) for view, _, shared in found]
         _, run, view = max(newest, key=lambda one: one[0])
-        found = [(view, run, common)] if view.layout.holds(np.array([run]))[0] else found
+        found = [(view, run, common)] if run in view.layout.extent(run) else found
     narrowed = [(view, [run for owner, run, _ in found if owner is view]) for view in views]
     return Pick(
         [view.only(runs) for view, runs in narrowed if runs],
@@ -68,7 +68,7 @@ def _best_named(views: Sequence[View], weights: Mapping[str, int]) -> list[tuple
     top = max((score for _, scores in scored for score in scores.values()), default=0)
     asked, found = list(weights), []
     for view, scores in scored:
-        if runs := [run for run in scores if scores[run] == top and view.layout.holds(np.array([run]))[0]]:
+        if runs := [run for run in scores if scores[run] == top and run in view.layout.extent(run)]:
             rows = view.keywords.among(runs).presence([("edition", term) for term in asked])
             found += [
                 (view, run, {asked[at] for at in np.flatnonzero(row)})
@@ -78,7 +78,7 @@ def _best_named(views: Sequence[View], weights: Mapping[str, int]) -> list[tuple
 
 
 def _without(question: Question, names: list[str], marks: set[str]) -> Question:
-    """Every passage of a company's report is about that company. Those that say so are no better."""
+    """Without the words that picked the documents: in 3M's report, a passage that says "3M" is no better."""
     text = question.text
     for name in sorted(names, key=len, reverse=True):
         text = re.sub(rf"\b{re.escape(name)}\b(?:['’]s)?", "", text, flags=re.IGNORECASE)

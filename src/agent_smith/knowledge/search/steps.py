@@ -64,9 +64,9 @@ class Search:
             if picked.certain and found and related and not _best_is_dated(found):
                 # "Who is on call today?" may be answered elsewhere than in today's note.
                 return views, self.draw(views, question, [*named, *runs][:_NAMED]), True
-            if picked.certain or runs == named:  # its leads may go anywhere
+            if picked.certain or runs == named:  # links from them may still lead to any document
                 return views, self.draw(picked.views, picked.question, runs[:_NAMED]), True
-            # A name alone is as often the subject, so the answer must also seem to lie in a dated document.
+            # A name with no date may be only the subject, so the best passage's document must be dated.
             if (picked.dated and not named) or (found and len(named) < 2 and _best_is_dated(found)):
                 return picked.views, self.draw(picked.views, picked.question), related or picked.dated
         return views, found, related

@@ -109,15 +109,14 @@ def _matching_rows(tables: TableSet, query: exp.Query, read: Sequence[TypedTable
     return None
 
 
-def outline(table: TypedTable, values: int = 6) -> str:
+def outline(table: TypedTable) -> str:
     """For a model that is to write a query."""
     lines = []
     for column in table.columns:
         if column.kind == "text":
-            shown = column.values[: values if column.distinct > 2 * values else None][
-                : 2 if column.identifies or column.is_prose else None
-            ]
-            about = ", ".join(repr(value[:40]) for value in shown) + ", …" * (len(shown) < column.distinct)
+            most = 2 if column.identifies or column.is_prose else 6 if column.distinct > 12 else 12
+            shown = [repr(value[:40]) for value in column.values[:most]]
+            about = ", ".join(shown if len(shown) == column.distinct else [*shown, "…"])
         else:
             about = f"{column.least} to {column.most} {column.unit}".strip()
         lines.append(f"  {column.name} {column.type}, -- {about}")

@@ -89,7 +89,7 @@ def _as_numbers(cells: Sequence[str], usual_mark: str | None) -> CellType | None
     held = r"TRY_CAST(regexp_extract({0}, '\d.* \((-?[\d.e+-]+)\)$', 1) AS DOUBLE)"
     written = f"CASE WHEN {is_number} THEN {sign} * TRY_CAST({digits} || {power} AS DOUBLE) END"
     sql = f"coalesce(CASE WHEN {{0}} LIKE '%)' THEN {held} END, {written})"
-    if mark == ".":
+    if mark == ".":  # a cell that starts with a digit or a sign is first tried with a plain cast, for speed
         sql = f"coalesce(CASE WHEN {{0}} < ':' AND {{0}} <> '-inf' THEN TRY_CAST({{0}} AS DOUBLE) END, {sql})"
     if len(units) > 1:
         unit_sql = r"nullif(regexp_extract({0}, '[^-−+()\d.,''’ ]+'), '')"
@@ -116,7 +116,7 @@ def _as_dates(cells: Sequence[str]) -> CellType | None:
     if numeric:
         day_first, month_first = (sum(int(one[at]) > 12 for one in numeric) for at in (1, 3))
         if day_first == month_first:
-            # Of monthly figures, the part that never changes is the day.
+            # In monthly figures, the part that never changes is the day.
             firsts, seconds = ({one[at] for one in numeric} for at in (1, 3))
             month_first = numeric[0][2] == "/" and len(seconds) == 1 < len(firsts)
             if numeric[0][2] != ".":

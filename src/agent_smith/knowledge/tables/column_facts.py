@@ -28,14 +28,12 @@ def with_facts(
     column = replace(column, distinct=distinct, repeats=repeats, has_gaps=filled < rows)
     if column.kind == "text":
         return _of_texts(connection, table, column)
-    unread = written - filled
-    cells = (
-        f"{unread:,} cells that hold no {column.kind} were"
-        if unread > 1
-        else f"1 cell that holds no {column.kind} was"
-    )
-    caveat = ", and ".join(filter(None, (column.caveat, f"{cells} left out" * (unread > 0))))
-    column = replace(column, least=least, most=most, caveat=caveat)
+    caveats = [column.caveat] if column.caveat else []
+    if (unread := written - filled) > 1:
+        caveats.append(f"{unread:,} cells that hold no {column.kind} were left out")
+    elif unread == 1:
+        caveats.append(f"1 cell that holds no {column.kind} was left out")
+    column = replace(column, least=least, most=most, caveat=", and ".join(caveats))
     if column.kind == "date":
         return column
     figures = f"bool_and({name} = trunc({name}) AND abs({name}) < 1e15), count_if({name} < 0)"
@@ -59,12 +57,8 @@ def with_facts(
 def _of_texts(connection: DuckDBPyConnection, table: str, column: TableColumn) -> TableColumn:
     name, is_small = column.name, column.distinct <= _MOST_VALUES
     which = "GROUP BY 1 ORDER BY count(*) DESC, 1" if is_small else "LIMIT 20"
-    values = [
-        value
-        for (value,) in connection.execute(
-            f"SELECT {name} FROM {table} WHERE {name} NOT NULL {which}"
-        ).fetchall()
-    ]
+    rows = connection.execute(f"SELECT {name} FROM {table} WHERE {name} NOT NULL {which}").fetchall()
+    values = [value for (value,) in rows]
     if is_small and (usual := _usual_spellings(values)):
         connection.execute(
             f"UPDATE {table} SET {name} = spellings.usual "

@@ -18,6 +18,7 @@ _BETWEEN = {
     exp.Sub: "minus", exp.Mul: "times", exp.Div: "divided by",
 }  # fmt: skip
 _OF_DATES = {exp.GT: "is after", exp.GTE: "is on or after", exp.LT: "is before", exp.LTE: "is on or before"}
+_UNSAID = (exp.Paren, exp.Cast, exp.Round, exp.Alias, exp.Where, exp.Nullif, exp.Lower, exp.TsOrDsToDate)
 _PERIODS = {"%Y-%m": "month", "%G-W%V": "week", "%Y": "year", "%m": "month"}
 
 
@@ -28,6 +29,10 @@ class Description:
     def column(self, node: exp.Expr) -> TableColumn | None:
         found = (table.column(node.name) for table in self._tables if isinstance(node, exp.Column))
         return next(filter(None, found), None)
+
+    def _is_date(self, node: exp.Expr) -> bool:
+        column = self.column(node)
+        return column is not None and column.kind == "date"
 
     def of_query(self, query: exp.Expr) -> str:
         if not isinstance(query, exp.Select):
@@ -40,16 +45,11 @@ class Description:
         if shown and groups:
             words += f" for each {' and '.join(self.of(one).removeprefix('the ') for one in groups)}"
         source = query.args.get("from_")
-        for step in (
-            *query.ctes,
-            *([source.this] if source and isinstance(source.this, exp.Subquery) else []),
-        ):
+        subqueries = [source.this] if source and isinstance(source.this, exp.Subquery) else []
+        for step in (*query.ctes, *subqueries):
             words += f", from ({self.of_query(step.this)})"
-        for part, lead in (
-            ("where", "where"),
-            ("having", "keeping those where"),
-            ("qualify", "keeping those where"),
-        ):
+        for part in ("where", "having", "qualify"):
+            lead = "where" if part == "where" else "keeping those where"
             if (clause := query.args.get(part)) is not None:
                 test = clause.this.transform(
                     lambda node: self._meant(node, query) if isinstance(node, exp.Column) else node
@@ -75,18 +75,12 @@ class Description:
         order, limit, offset = (query.args.get(part) for part in ("order", "limit", "offset"))
         if not (limit and limit.expression):
             return ""
-        count, skipped = (
-            limit.expression.name,
-            f", after the first {offset.expression.name}" if offset else "",
-        )
+        count = limit.expression.name
+        skipped = f", after the first {offset.expression.name}" if offset else ""
         if not order:
             return f": the first {count}{skipped}"
         key = self._meant(order.expressions[0].this, query)
-        ends = (
-            ("earliest", "latest")
-            if (column := self.column(key)) and column.kind == "date"
-            else ("lowest", "highest")
-        )
+        ends = ("earliest", "latest") if self._is_date(key) else ("lowest", "highest")
         end = ends[bool(order.expressions[0].args.get("desc"))]
         by = "" if figures == [key] else f" by {self.of(key)}"
         return f": the {'' if count == '1' else f'{count} '}{end}{by}{skipped}"
@@ -102,16 +96,7 @@ class Description:
                 return node.name.removesuffix(".0") if node.is_number else node.name
             case exp.Paren() if isinstance(node.this, exp.Binary):
                 return f"({self.of(node.this)})"
-            case (
-                exp.Paren()
-                | exp.Cast()
-                | exp.Round()
-                | exp.Alias()
-                | exp.Where()
-                | exp.Nullif()
-                | exp.Lower()
-                | exp.TsOrDsToDate()
-            ):
+            case _ if isinstance(node, _UNSAID):
                 return self.of(node.this)
             case exp.Subquery():
                 return f"({self.of_query(node.this)})"
@@ -170,10 +155,7 @@ class Description:
                 "the sum of 1 where", "the number of rows where"
             )
         if kind in _BETWEEN:
-            of_date = any(
-                (column := self.column(one)) and column.kind == "date"
-                for one in node.this.find_all(exp.Column)
-            )
+            of_date = any(map(self._is_date, node.this.find_all(exp.Column)))
             joint = (of_date and _OF_DATES.get(kind)) or _BETWEEN[kind]
             return f"{self.of(node.this)} {joint} {self.of(node.expression)}"
         return node.sql("duckdb")

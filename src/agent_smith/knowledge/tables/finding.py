@@ -8,21 +8,8 @@ from pathlib import PurePosixPath
 
 from agent_smith.readers import delimited, json_data
 
-TABLE_SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".xlsx",
-    ".xlsm",
-    ".xlsb",
-    ".xls",
-    ".ods",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-)
-
-_DELIMITED = TABLE_SUFFIXES[:3]
+_DELIMITED = (".csv", ".tsv", ".tab")
+TABLE_SUFFIXES = (*_DELIMITED, ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json", ".jsonl", ".ndjson")
 _RULE = re.compile(r"\n\|(?: --- \|)+\n")
 _HEADING = re.compile(r"^# (.+)", re.MULTILINE)
 _LONGEST_TITLE = 80
@@ -46,16 +33,14 @@ def attached_table_text(name: str, text: str) -> str:
         text = text.replace("\r\n", "\n")
         if text.lstrip()[:1] in ("[", "{"):
             text = json_data.records_markdown(text)
+        elif suffix in _DELIMITED or (not suffix and delimited.is_regular(text)):
+            text = delimited.read_text(text).text
         else:
-            text = (
-                delimited.read_text(text).text
-                if suffix in _DELIMITED or (not suffix and delimited.is_regular(text))
-                else ""
-            )
+            return ""
     return text if _RULE.search(text) else ""
 
 
-def cells_of(line: str) -> list[str]:
+def _cells_of(line: str) -> list[str]:
     return [cell.replace("\\|", "|") for cell in line[2:-2].split(" | ")]
 
 
@@ -71,5 +56,5 @@ def written_tables(text: str) -> Iterator[WrittenTable]:
         lines = [line for line in above.rpartition(f"# {sheet}\n")[2].split("\n") if line]
         title = lines[0] if lines and len(lines[0]) <= _LONGEST_TITLE and lines[0][0].isalnum() else ""
         if body := text[rule.end() : end].rstrip("\n"):
-            yield WrittenTable(sheet, title, tuple(cells_of(text[start : rule.start()])), body)
+            yield WrittenTable(sheet, title, tuple(_cells_of(text[start : rule.start()])), body)
         at = end

@@ -24,7 +24,7 @@ _SAMPLE = 1000  # rows that decide the types
 _CHUNK = 1 << 20  # characters
 
 
-def sql_name(title: str, taken: Collection[str], otherwise: str) -> str:
+def _sql_name(title: str, taken: Collection[str], otherwise: str) -> str:
     """A name that needs no quotes: small models forget them."""
     name = "_".join(words_of(title.replace("%", " percent ").replace("#", " no "))).lower()[:60] or otherwise
     if name[0].isdigit():
@@ -75,13 +75,13 @@ def load_table(connection: DuckDBPyConnection, parts: Sequence[Part], taken: Col
     files = tuple(dict.fromkeys(file for file, _ in parts))
     sheets = list(dict.fromkeys(written.sheet for _, written in parts if written.sheet))
     stems = [PurePosixPath(file.source).stem for file in files]
-    name = sql_name(
+    name = _sql_name(
         sheets[0] if len(sheets) == 1 else stems[0] if len(files) == 1 else "data", taken, "table"
     )
     columns = _typed_columns(connection, name, parts, types)
     connection.execute("DROP TABLE cells")
     title = ", ".join(file.source for file in files) + (f" ({', '.join(sheets)})" if sheets else "")
-    labels = (*sheets, *stems, written.title) if len(parts) == 1 else tuple(stems[: len(files) == 1])
+    labels = (*sheets, *stems, written.title) if len(parts) == 1 else (stems[0],) if len(files) == 1 else ()
     rows = connection.execute(f"SELECT count(*) FROM {name}").fetchall()[0][0]
     return TypedTable(
         name, title, labels, files, columns, rows, totals_rows, columns[-1].name if parts[1:] else ""
@@ -126,7 +126,7 @@ def _typed_columns(
 
     def add(title: str, cell: CellType, source: str) -> str:
         number, is_text = len(columns) + 1, cell.type == "VARCHAR"
-        name = sql_name(title or str(number), columns, "column")
+        name = _sql_name(title or str(number), columns, "column")
         columns[name] = TableColumn(
             name, title or f"Column {number}", cell.type, cell.unit, caveat=cell.caveat
         )

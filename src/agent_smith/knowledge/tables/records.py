@@ -9,6 +9,9 @@ from agent_smith.errors import InvalidRequestError
 ColumnKind = Literal["text", "number", "date"]
 
 
+_KINDS: dict[str, ColumnKind] = {"VARCHAR": "text", "DATE": "date", "TIMESTAMP": "date"}
+
+
 class QueryError(InvalidRequestError):
     code = "invalid_query"
 
@@ -44,9 +47,7 @@ class TableColumn:
 
     @property
     def kind(self) -> ColumnKind:
-        return (
-            "text" if self.type == "VARCHAR" else "date" if self.type in ("DATE", "TIMESTAMP") else "number"
-        )
+        return _KINDS.get(self.type, "number")
 
     @property
     def is_measure(self) -> bool:
@@ -60,7 +61,7 @@ class TableColumn:
 @dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class TypedTable:
     name: str  # in SQL
-    title: str  # such as "sales.xlsx, sheet North"
+    title: str  # such as "sales.xlsx (North)"
     labels: tuple[str, ...]  # what people may call it: its file, its sheet and the title above it
     files: tuple[TableFile, ...]
     columns: tuple[TableColumn, ...]

@@ -20,7 +20,7 @@ class _Suspect:
     part: int
     texts: list[str]  # its cells that are neither empty nor numbers, folded
     amounts: list[float | None]
-    is_sparse: bool  # it leaves cells empty that a company called Total would fill
+    is_sparse: bool  # most of its text cells are empty, unlike those of a company called Total
     has_misfit: bool  # a column of numbers has something else in it
 
 

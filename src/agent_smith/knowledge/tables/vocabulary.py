@@ -13,7 +13,7 @@ from agent_smith.text.scripts import UNSPACED
 _LETTER = rf"[^\W_{UNSPACED}]"
 _MARKS = "\u0300-\u036f\u0900-\u0dff"  # vowel signs, which are no letters to Python
 WORD = re.compile(rf"[{UNSPACED}]|(?:{_LETTER}|[{_MARKS}])+")
-_OF_CELLS = ("totals_row", "key", "yes", "no")
+_OF_CELLS = ("totals_row", "key", "yes", "no")  # these are looked for in tables, and not in questions
 
 OPERATIONS = ("count", "count_rows", "sum", "how_much", "average", "median", "share", "distinct")
 DIRECTIONS = ("highest", "lowest", "most", "fewest", "latest", "earliest", "oldest", "youngest")
@@ -29,13 +29,9 @@ class Cue:
 
 @lru_cache(maxsize=4096)
 def _folded(character: str) -> str:
-    return (
-        "'"
-        if character == "’"
-        else unicodedata.normalize("NFD", character.lower())[0]
-        if character < "\u0500"
-        else character
-    )
+    if character < "\u0500":  # Latin, Greek and Cyrillic
+        return unicodedata.normalize("NFD", character.lower())[0]
+    return "'" if character == "’" else character
 
 
 def fold(text: str) -> str:
@@ -53,9 +49,8 @@ def words_of(text: str) -> list[str]:
 def _languages() -> dict[str, dict[str, set[str]]]:
     """By language, the meanings of each phrase."""
     languages: dict[str, dict[str, set[str]]] = {}
-    for language, entries in tomllib.loads(
-        (files(__package__) / "vocabulary.toml").read_text("utf-8")
-    ).items():
+    vocabulary = tomllib.loads((files(__package__) / "vocabulary.toml").read_text("utf-8"))
+    for language, entries in vocabulary.items():
         meanings = languages[language] = {}
         for key, written in entries.items():
             for number, phrases in enumerate(written.split(";"), 2):
@@ -66,15 +61,11 @@ def _languages() -> dict[str, dict[str, set[str]]]:
     return languages
 
 
-def _pattern(phrase: str) -> str:
-    start = "(?<!\\w)" if re.match(_LETTER, phrase) and phrase != "n't" else ""
-    end = "(?!\\w)" if re.match(_LETTER, phrase[-1]) else ""
-    return start + re.escape(phrase).replace(r"\*", r"\w*").replace(r"\ ", r"[\s-]+") + end
-
-
 @cache
 def _compiled(phrase: str) -> re.Pattern[str]:
-    return re.compile(_pattern(phrase))
+    start = r"(?<!\w)" if re.match(_LETTER, phrase) and phrase != "n't" else ""
+    end = r"(?!\w)" if re.match(_LETTER, phrase[-1]) else ""
+    return re.compile(start + re.escape(phrase).replace(r"\*", r"\w*").replace(r"\ ", r"[\s-]+") + end)
 
 
 @lru_cache(maxsize=256)

@@ -75,11 +75,8 @@ class WholeFile:
         if self.listing:
             lines = self.listing.lines_at(stretch.start, stretch.end)
             where = name_lines(lines[0], lines[-1])
-            text = (
-                self.listing.fenced(self.listing.text(lines))
-                if text is None and self._is_lines(stretch)
-                else text
-            )
+            if text is None and self._is_whole_lines(stretch):
+                text = self.listing.fenced(self.listing.text(lines))
         return Source(
             "docs",
             f"{self.key}@{stretch.start}-{stretch.end}",
@@ -90,7 +87,7 @@ class WholeFile:
             page=pages[0] if pages else None,
         )
 
-    def _is_lines(self, stretch: Stretch) -> bool:
+    def _is_whole_lines(self, stretch: Stretch) -> bool:
         """A piece of minified code is not."""
         return "\n" in self.text[stretch.end - 1 : stretch.end + 1].ljust(2, "\n") and (
             not stretch.start or self.text[stretch.start - 1] == "\n"

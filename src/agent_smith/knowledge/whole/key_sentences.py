@@ -43,12 +43,10 @@ def key_sentences(sections: Sequence[str], tokens: Sequence[int]) -> list[str]:
             * math.log(total / everywhere[word])
             for word, times in count.items()
         }
-        fits = tokens_in(text) <= room
-        shortened.append(
-            _TITLE.sub("", text.strip())
-            if fits
-            else _choose(section, weights, room) or head(text.strip(), room)
-        )
+        if tokens_in(text) <= room:
+            shortened.append(_TITLE.sub("", text.strip()))
+        else:
+            shortened.append(_choose(section, weights, room) or head(text.strip(), room))
     return shortened
 
 
@@ -65,12 +63,8 @@ def _choose(section: Sequence[_Sentence], weights: dict[str, float], room: int) 
     best_of_each = sorted((max(span, key=worth) for span in spans), key=worth, reverse=True)
     chosen: dict[str, int] = {}
     first = [0] if section and section[0].opens else []
-    for at in (
-        *best_of_each[:1],
-        *first,
-        *best_of_each,
-        *sorted(range(len(section)), key=worth, reverse=True),
-    ):
+    by_worth = sorted(range(len(section)), key=worth, reverse=True)
+    for at in (*best_of_each[:1], *first, *best_of_each, *by_worth):
         if sizes[at] <= room and section[at].text not in chosen:
             chosen[section[at].text] = at
             room -= sizes[at]
@@ -78,7 +72,7 @@ def _choose(section: Sequence[_Sentence], weights: dict[str, float], room: int) 
 
 
 def _sentences(text: str) -> list[_Sentence]:
-    """Of a log, a table or code, lines."""
+    """Where it has little prose, as a log, a table or code has, its lines."""
     found: list[tuple[str, bool]] = []
     opens = True
     for block in blocks(text):

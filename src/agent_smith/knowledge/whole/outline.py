@@ -98,7 +98,7 @@ def _order(number: str) -> list[tuple[bool, str]]:
 
 
 def top_sections(file: WholeFile, within: Stretch) -> list[OutlineSection]:
-    """The largest that lie within. One that holds nearly all, as under a title, gives way to its own."""
+    """The outermost. For one that fills nearly all of it, as a title's does, its subsections."""
     found: list[OutlineSection] = []
     for section in outline(file):
         place = section.stretch

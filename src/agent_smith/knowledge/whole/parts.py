@@ -134,7 +134,7 @@ def _lines(file: WholeFile) -> list[Stretch]:
 
 
 def _paragraphs(file: WholeFile) -> list[Stretch]:
-    """A title or an author's name is none."""
+    """A title or an author's name, which has no full stop, does not count."""
     prose = [block for block in blocks(file.text) if block.kind == "prose"]
     found = []
     for block in [block for block in prose if block.text.rstrip(' \r"”)').endswith((*STOPS, ":"))] or prose:
@@ -144,15 +144,10 @@ def _paragraphs(file: WholeFile) -> list[Stretch]:
 
 
 def _sentences(file: WholeFile) -> list[Stretch]:
-    return [
-        Stretch("", start, end)
-        for one in _paragraphs(file)
-        for start, end in pairwise(
-            [
-                one.start,
-                *(gap.end() for gap in SENTENCE_BREAK.finditer(file.text, one.start, one.end)),
-                one.end,
-            ]
-        )
-        if start < end
-    ]
+    found = []
+    for one in _paragraphs(file):
+        breaks = (gap.end() for gap in SENTENCE_BREAK.finditer(file.text, one.start, one.end))
+        found += [
+            Stretch("", start, end) for start, end in pairwise([one.start, *breaks, one.end]) if start < end
+        ]
+    return found

@@ -52,7 +52,7 @@ def across_files(selection: FileSelection, inquiry: Inquiry, embedder: Embedder 
         files = selection.files if wanted.details else []
         return _tabulated(selection, files, wanted, inquiry, embedder) if len(files) > 1 else Evidence()
     files, mentions = _series(selection, wanted.things, wanted.details)
-    # One file that keeps speaking of them is where they are listed.
+    # If one file mentions them far more often than the others do, they are listed in it.
     counts = sorted(mentions.values()) or [0]
     if counts[-1] > 6 * max(median(counts), 2):
         return _from_one_file(selection, mentions, wanted.things, inquiry)
@@ -62,7 +62,7 @@ def across_files(selection: FileSelection, inquiry: Inquiry, embedder: Embedder 
 
 
 def _read(text: str) -> _Wanted:
-    """Words that stand side by side name one thing. The words before them say what it is for."""
+    """Neighbouring words form a phrase. What stands before it, such as "all" or "in", tells its role."""
     groups, end = list[tuple[str, str]](), 0
     for word in other_words(text, "list"):
         start = text.find(word, end)
@@ -128,10 +128,12 @@ def _with_coverage(evidence: Evidence, mentions: Counter[ListedFile], things: Ph
 
     def coverage(_answer: str, sent: Sequence[Source]) -> str:
         used = len(places & {(source.collection, source.source) for source in sent})
+        if used in (0, len(places)):
+            return ""
         return (
             f"This rests on {used} of the {len(places):,} files that mention “{quotation(things.text)}”. "
             f"Left out: {len(places) - used:,}."
-        ) * (0 < used < len(places))
+        )
 
     return replace(evidence, addendum=coverage)
 
@@ -206,10 +208,8 @@ def _left_out(listing: FileListing, answer: str, sent: Sequence[Source]) -> str:
         own = " ".join(word for word in name.split() if word not in common)
         return Phrase(own if re.search(r"[^\W\d]{3}", own) else name, exact=True).is_in_folded(said)
 
-    left, total = (
-        [row for row in listing.rows if not (row.cells and is_named(row.cells[0]))],
-        len(listing.rows),
-    )
+    left = [row for row in listing.rows if not (row.cells and is_named(row.cells[0]))]
+    total = len(listing.rows)
     if not left:
         return "\n\n".join([f"This covers all {total:,} files on the subject.", *listing.notes])
     lead = f"The answer above leaves out {len(left):,} of the {total:,} files. They say:"

@@ -53,7 +53,7 @@ def dated_notes(
     length = max(int(room * CHARACTERS_PER_TOKEN / len(texts)) - 60, _SHORTEST)
     cut = [file for file, text in texts.items() if len(text.strip()) > length]
     if cut and len(texts) == 1:
-        return Evidence()  # the search picks a day's long document too, and finds its best passages
+        return Evidence()  # the search picks that document too, and finds its best passages
     sources = []
     for file, text in texts.items():
         lines = [line for phrase in phrases for _, line in phrase.sentences(text)] if file in cut else []
@@ -62,7 +62,7 @@ def dated_notes(
         said = next(
             (inquiry.question.typed[slice(*one.span)] for one in asked if day in one and one.relative), ""
         )
-        sources.append(replace(source, heading=f"{day:%A} {spelt(day)}{f' ({said})' * bool(said)}"))
+        sources.append(replace(source, heading=f"{day:%A} {spelt(day)}" + (f" ({said})" if said else "")))
     sent = first_that_fit(sources[::-1], room)[::-1]
     evidence = Evidence(
         sent,
@@ -75,9 +75,8 @@ def dated_notes(
         LeftOut(one.source, "no room in the window", one) for one in sources if one not in sent
     ]
     if cut or evidence.left_out:
-        seen = f"{len(sent)} of the {len(sources)} notes {when}" + f", and only a part of {len(cut)}" * bool(
-            cut
-        )
+        seen = f"{len(sent)} of the {len(sources)} notes {when}"
+        seen += f", and only a part of {len(cut)}" if cut else ""
         evidence.notices = [Notice("partial_file", f"The model saw {seen}.")]
         evidence.guidance, evidence.confidence = [f"You see {seen}."], "medium"
     elif evidence.suffices and inquiry.model.small and inquiry.question.wants != "summary":

@@ -13,7 +13,7 @@ from agent_smith.text.sentences import sentence_spans
 _LONGEST = 300  # characters of a quotation
 _READ = 6000  # characters at the start of a file that lacks the words
 _MOST_EMBEDDED = 600  # sentences, a few seconds' work
-# The nearest sentence is often not the right one, but that is then nearly as near.
+# The right sentence is often only the second or third nearest, but its cosine is then almost as high.
 _AS_NEAR, _MOST_NEAR = 0.06, 3
 
 
@@ -63,11 +63,8 @@ def stated(phrase: Phrase, text: str) -> Detail | None:
     for at, line in islice(phrase.sentences(text), 20):
         if _is_heading(text, at) or line.endswith(":"):
             below = text[at + len(line) :].strip().partition("\n#")[0].partition("\n\n")[0]
-            line = (
-                shortened(f"{line.rstrip(':')}:\n{below}", _LONGEST)
-                if below and ":" not in line[:-1]
-                else line
-            )
+            if below and ":" not in line[:-1]:
+                line = shortened(f"{line.rstrip(':')}:\n{below}", _LONGEST)
         label, *rest = re.split(r"[:：=|]\**", line.strip("| "), maxsplit=1)
         value = "".join(rest).strip(' \n|",')
         if value and len(label.split()) <= len(phrase.text.split()) + 1 and phrase.is_in(label):

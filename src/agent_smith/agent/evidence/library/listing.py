@@ -14,7 +14,7 @@ from agent_smith.text.tokens import tokens_in
 from agent_smith.text.writing import code_span, quotation, table_row
 
 MOST_ROWS = 500
-_LOCAL_TOKENS = 1000  # a local model reads no longer list only to introduce it
+_LOCAL_TOKENS = 1000  # a longer list is not worth a local model's time, only to be introduced
 _INTRODUCE = "The user is shown the whole list below your answer. Answer in one sentence, and name no file."
 
 
@@ -33,7 +33,7 @@ class FileListing:
     columns: tuple[str, ...] = ()  # with these it is a table, whose last column is the file
 
     @cached_property
-    def _several_places(self) -> bool:
+    def _several_collections(self) -> bool:
         return len({row.file.collection for row in self.rows}) > 1
 
     def markdown(self, numbers: Mapping[str, int]) -> str:
@@ -47,11 +47,13 @@ class FileListing:
             else:
                 lines.append(f"- {': '.join([name, *filter(None, cells)])}{cited}")
         over = len(self.rows) - MOST_ROWS
-        more = f"{over:,} more are left out of this list. Ask about one folder to see them." * (over > 0)
+        more = (
+            f"{over:,} more are left out of this list. Ask about one folder to see them." if over > 0 else ""
+        )
         return "\n\n".join(filter(None, [self.headline, "\n".join(lines), more, *self.notes]))
 
     def plain(self, tokens: int) -> str:
-        """For a model. What a row's source says is left to that."""
+        """For a model. A row that has a source gets only its name, since the model reads the source too."""
         lines = [text.replace("`", "") for text in (self.headline, *self.notes)]
         tokens -= tokens_in("\n".join(lines)) + 30
         for at, row in enumerate(self.rows):
@@ -62,7 +64,7 @@ class FileListing:
         return "\n".join(lines)
 
     def name(self, file: ListedFile) -> str:
-        return f"{file.collection or 'attached'}/{file.path}" if self._several_places else file.path
+        return f"{file.collection or 'attached'}/{file.path}" if self._several_collections else file.path
 
 
 def listing_source(text: str) -> Source:
@@ -100,6 +102,7 @@ def numbers_of(sources: Sequence[Source]) -> dict[str, int]:
 
 
 def _after(listing: FileListing, answer: str, sent: Sequence[Source]) -> str:
+    """What follows the answer: the list, without its rows if the model has named every file."""
     said = folded(answer)
     if listing.rows and all(folded(row.file.path) in said for row in listing.rows):
         listing = replace(listing, rows=())

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from datetime import date, datetime, timedelta
 
 from agent_smith.agent.evidence.library.listing import MOST_ROWS, FileListing, FileRow
@@ -10,12 +10,13 @@ from agent_smith.agent.evidence.library.selection import FileSelection
 from agent_smith.knowledge.inventory import ListedFile
 from agent_smith.knowledge.phrases import Phrase, folded
 from agent_smith.question.periods import Period
+from agent_smith.readers.document import name_some
 from agent_smith.text.dates import spelt
 from agent_smith.text.terms import terms
 from agent_smith.text.writing import code_span, quotation
 
 _MOST_FOLDERS = 30
-_MOST_RECENT = 10
+_MOST_RECENT = _MOST_NAMED = 10
 _MOST_CITED = 20
 _QUOTES = "\"“”„«»「」`'‘’"
 
@@ -36,19 +37,19 @@ def all_files(selection: FileSelection) -> FileListing:
     shipped = [row.name for row in inventory.collections if row.shipped and row.name not in places]
     if shipped and not (selection.place or selection.file_type):
         notes.append(f"Not counted: the built-in collections {', '.join(map(code_span, shipped))}.")
-    rows = [FileRow(file, ("not read",) * file.unread) for file in files]
+    rows = [FileRow(file, ("not read",) if file.unread else ()) for file in files]
     headline = f"There {'is' if len(files) == 1 else 'are'} {selection.counted()}{where}."
     return FileListing(headline, rows, list(filter(None, notes)))
 
 
 def folder_counts(files: Sequence[ListedFile]) -> str:
-    """Of the first level at which the files' paths part."""
+    """For the first level at which the files' folders differ."""
     paths = [file.path.split("/")[:-1] for file in files]
     depth = next((at for at, steps in enumerate(zip(*paths, strict=False)) if len(set(steps)) > 1), None)
     depth = min(map(len, paths), default=0) if depth is None else depth
     counts = Counter("/".join(steps[: depth + 1]) for steps in paths if len(steps) > depth)
     shown = [f"{code_span(name)} ({count:,})" for name, count in counts.most_common(_MOST_FOLDERS)]
-    more = f" and {len(counts) - _MOST_FOLDERS:,} more" * (len(counts) > _MOST_FOLDERS)
+    more = f" and {len(counts) - len(shown):,} more" if len(counts) > len(shown) else ""
     return f"Folders: {', '.join(shown)}{more}." if shown else ""
 
 
@@ -62,11 +63,12 @@ def changed_files(selection: FileSelection, period: Period | None) -> FileListin
         headline = f"Of {of_all}, these {len(found)} changed last."
     else:
         found = [file for file in newest if times[file].date() in period]
-        headline = f"{len(found) or 'None':} of {of_all} changed {period}."
-        # Only its last change is known of a file.
+        headline = f"{_count(found)} of {of_all} changed {period}."
+        # Only a file's last change is known.
         if later := [file for file in newest if times[file].date() > period.last]:
             headline += f" {len(later):,} changed after that, and may have changed then too."
-            found = later * (period.days > 1 and date.today() - period.last < timedelta(8)) + found
+            if period.days > 1 and date.today() - period.last <= timedelta(weeks=1):
+                found = later + found
         elif not found and newest:
             headline += f" The last change was on {spelt(times[newest[0]].date())}."
     if undated := len(selection.files) - len(times):
@@ -76,12 +78,16 @@ def changed_files(selection: FileSelection, period: Period | None) -> FileListin
     return FileListing(headline, [FileRow(file, (_when(times[file]),)) for file in found], notes)
 
 
+def _count(items: Sized) -> str:
+    return f"{len(items):,}" if len(items) else "None"
+
+
 def _when(time: datetime) -> str:
     return f"{time:%a} {spelt(time.date())}, {time:%H:%M}"
 
 
 def mentioning(selection: FileSelection, subject: str, *, negated: bool = False) -> FileListing:
-    """As a phrase. If no file has that: all of its words, anywhere in a file."""
+    """The files that have the subject as a phrase. If none has, those that have all of its words."""
     if neither := re.fullmatch("neither (.+) nor (.+)", subject):
         subject, negated = " or ".join(neither.groups()), True
     exact = subject[0] in _QUOTES
@@ -98,13 +104,13 @@ def mentioning(selection: FileSelection, subject: str, *, negated: bool = False)
         found = {row.file for row in rows}
         rows = [FileRow(file) for file in selection.files if not (file in found or file.unread)]
         verb = "do not mention" if len(rows) > 1 else "does not mention" if rows else "fails to mention"
-    headline = f"{len(rows) or 'None'} of {selection.counted()}{selection.place} {verb} {what}."
+    headline = f"{_count(rows)} of {selection.counted()}{selection.place} {verb} {what}."
     return FileListing(headline, rows, unread_note(selection))
 
 
 def unread_note(selection: FileSelection) -> list[str]:
     unread = [code_span(file.path) for file in selection.files if file.unread]
-    names = ", ".join(unread[:_MOST_RECENT]) + ", …" * (len(unread) > _MOST_RECENT)
+    names = name_some(unread, _MOST_NAMED)
     return [f"Not read, and so not searched: {selection.counted(len(unread))} ({names})."] if unread else []
 
 

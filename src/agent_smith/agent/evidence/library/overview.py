@@ -32,7 +32,7 @@ def overview(selection: FileSelection, inquiry: Inquiry) -> Evidence:
     inventory, listing = selection.inventory, all_files(selection)
     room = min(inquiry.room * 8 // 10, _REMOTE_TOKENS if inquiry.model.remote else _LOCAL_TOKENS)
     types = Counter(file.suffix for file in selection.files if file.suffix).most_common(8)
-    kinds = f"Types: {', '.join(f'{suffix} ({count:,})' for suffix, count in types)}." * bool(types)
+    kinds = f"Types: {', '.join(f'{suffix} ({count:,})' for suffix, count in types)}." if types else ""
     layout = " ".join(filter(None, [listing.headline, *listing.notes[:1], kinds]))
     files = [file for file in selection.files if not file.unread]
     readmes = _readmes(files)

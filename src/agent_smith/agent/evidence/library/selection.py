@@ -32,9 +32,9 @@ class FileSelection:
 
 
 def select_files(
-    inventory: Inventory, text: str, chosen: Sequence[str] | None, *, plainly: bool
+    inventory: Inventory, text: str, chosen: Sequence[str] | None, *, bare_names: bool
 ) -> FileSelection:
-    """`plainly`: a place's bare name names it. The built-in collections count only if named or chosen."""
+    """With `bare_names`, "tax" alone names the folder `tax`. Built-in collections must be named or chosen."""
     files, text, place = inventory.files, _comparable(text), ""
     shipped = {row.name for row in inventory.collections if row.shipped} - set(chosen or ())
     if _ATTACHED.search(text):
@@ -42,7 +42,7 @@ def select_files(
     named = [
         (name, match)
         for name in (row.name for row in inventory.collections)
-        if (match := _naming(name, text, plainly=plainly and name not in shipped))
+        if (match := _naming(name, text, bare_names=bare_names and name not in shipped))
     ]
     if named:
         names = [name for name, _ in named]
@@ -51,11 +51,11 @@ def select_files(
         text = re.sub("|".join(re.escape(match) for _, match in named), " ", text)
     else:
         files = [file for file in files if file.collection not in shipped]
-    if folder := _folder_named(files, text, plainly):
+    if folder := _folder_named(files, text, bare_names):
         name, match = folder
         files = [file for file in files if f"/{name}/" in f"/{file.folder}/"]
         place, text = f" in the folder {code_span(name)}", text.replace(match, " ")
-    kinds, text = _kinds_named(files, text, plainly)
+    kinds, text = _kinds_named(files, text, bare_names)
     suffixes = {kind.name for kind in kinds}  # an archive counts only as its files, but for "zip files"
     files = [
         file
@@ -66,7 +66,7 @@ def select_files(
     return FileSelection(inventory, files, place, " or ".join(kind.name for kind in kinds), text)
 
 
-def _kinds_named(files: Sequence[ListedFile], text: str, plainly: bool) -> tuple[list[FileKind], str]:
+def _kinds_named(files: Sequence[ListedFile], text: str, bare_names: bool) -> tuple[list[FileKind], str]:
     """One kind or a list of them, and the text with "files" in their place."""
     by_suffix = [
         FileKind(suffix, suffix, rf"\*?{re.escape(suffix)}|{re.escape(suffix[1:])}(?= files?)")
@@ -75,7 +75,9 @@ def _kinds_named(files: Sequence[ListedFile], text: str, plainly: bool) -> tuple
     named: list[FileKind] = []
     for kind in (kind for kind in (*FILE_KINDS, *by_suffix) if kind.words):
         # In a list across files, "and their emails" is a detail.
-        words = kind.words if plainly else rf"(?<!their )(?<!its )(?<!and )(?:{kind.words})(?! address| of)"
+        words = (
+            kind.words if bare_names else rf"(?<!their )(?<!its )(?<!and )(?:{kind.words})(?! address| of)"
+        )
         pattern = re.compile(rf"(?<![\w.])(?:{words})(?!\w)")
         if (match := pattern.search(text)) and (
             not named
@@ -91,7 +93,7 @@ def _comparable(text: str) -> str:
     return normalize("NFC", text).lower()
 
 
-def _folder_named(files: Sequence[ListedFile], text: str, plainly: bool) -> tuple[str, str] | None:
+def _folder_named(files: Sequence[ListedFile], text: str, bare_names: bool) -> tuple[str, str] | None:
     """The longest path that the text gives, which may start and end at any depth."""
     paths = {
         "/".join(steps[start:end])
@@ -102,13 +104,13 @@ def _folder_named(files: Sequence[ListedFile], text: str, plainly: bool) -> tupl
     spaced = re.sub("[-_]", " ", text)
     for path in sorted(paths, key=lambda path: (-len(path), path)):
         if re.sub("[-_]", " ", _comparable(path)) in spaced and (
-            match := _naming(path, text, plainly=plainly)
+            match := _naming(path, text, bare_names=bare_names)
         ):
             return path, match
     return None
 
 
-def _naming(name: str, text: str, *, plainly: bool) -> str | None:
+def _naming(name: str, text: str, *, bare_names: bool) -> str | None:
     """The words that name it. A folder called "files" is meant only where the text says that it is one."""
     spelt = "[-_ ]".join(map(re.escape, re.split("[-_ ]", _comparable(name))))
     quoted = rf"(?<![a-z0-9./-])[\"'`“]?(?:\./)?{spelt}/?[\"'`”]?(?![a-z0-9/-]|\.\w)"
@@ -117,6 +119,6 @@ def _naming(name: str, text: str, *, plainly: bool) -> str | None:
         marked = match[0].endswith(("/", '"', "`", "”")) or re.match(rf" ?(?:{_CONTAINER})", after)
         if marked or re.search(rf"(?:{_CONTAINER}|\bunder)(?: called| named)? $", before):
             return match[0]
-        if plainly and other_words(name, *ABOUT_FILES):
+        if bare_names and other_words(name, *ABOUT_FILES):
             return match[0]
     return None

@@ -67,15 +67,11 @@ class LibraryEvidence(EvidenceSource):
         asked = periods(question.typed, date.today()) if wants == "changes" else _days_asked(question)
         text = without(question.typed, asked) if asked else _without_subject(question)
         attached = [file for file in inventory.files if not file.collection]
-        selection = select_files(inventory, text, inquiry.collections, plainly=wants != "list")
+        selection = select_files(inventory, text, inquiry.collections, bare_names=wants != "list")
         words = other_words(selection.rest, *ABOUT_FILES)
         if asked and wants != "changes":
-            return dated_notes(
-                selection,
-                asked,
-                other_words(selection.rest, *ABOUT_FILES, "past", "personal", "summary"),
-                inquiry,
-            )
+            words = other_words(selection.rest, *ABOUT_FILES, "past", "personal", "summary")
+            return dated_notes(selection, asked, words, inquiry)
         if wants == "list":
             return self._across(selection, inquiry)
         if wants == "summary" and (words or not selection.place.startswith(" in ")):
@@ -126,7 +122,7 @@ def _without_subject(question: Question) -> str:
 
 
 def _days_asked(question: Question) -> list[Period]:
-    """The search finds one day's document for a plain fact. These take whole notes, or several."""
+    """The days whose notes are wanted whole. For a plain fact, the search finds that day's document."""
     asked = [period for period in periods(question.typed, date.today()) if period.days <= _LONGEST_PERIOD]
     if not asked or question.wants in ("personal", "past", "summary", "overview"):
         return asked

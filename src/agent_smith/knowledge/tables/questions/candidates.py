@@ -15,7 +15,7 @@ _MOST = 60
 
 
 def candidates(asked: Computation) -> list[str]:
-    """None for a question that takes more than a plain query."""
+    """Empty for a question that takes more than a plain query."""
     asked = _side_by_side(asked)
     if not asked.is_plain or ("versus" in asked.cues and not asked.direction):
         return []
@@ -86,7 +86,7 @@ def _shares(asked: Computation, part: Condition | None) -> Iterator[Shape]:
     if asked.direction or not (part or (len(asked.groupings) == 1 and not asked.conditions)):
         return
     of_amount = asked.has_measure and not asked.is_about_rows
-    if part and asked.groupings and not asked.groupings[0].each:  # a share of customers is none of rows
+    if part and asked.groupings and not asked.groupings[0].each:  # customers are not rows
         return
     for measure, groups in product(
         asked.possible_measures() if of_amount else [None], ways_to_group(asked.groupings)
@@ -173,19 +173,16 @@ def _counts(asked: Computation, functions: Sequence[str]) -> Iterator[Shape]:
             yield from (Shape((f"{ROWS} / {count} AS average",)) for count in _distinct_counts(groupings[0]))
         return
     functions = functions if "and" in asked.cues and asked.has_measure else []
+    units = [f"SUM({one.name})" for one in measures_of_kind(asked.table, "quantity")]
     if counted and counted.mention is subject:
         figures, groupings = _distinct_counts(counted), tuple(one for one in groupings if one is not counted)
     elif subject and subject.measures:
         figures = [f"COUNT(DISTINCT {one.name})" for one in subject.measures]
     elif subject and subject.kind == "value" and "count_rows" not in asked.cues:
         # "How many monitors" are units, and "how many pending" are rows.
-        sums = [f"SUM({one.name})" for one in measures_of_kind(asked.table, "quantity")]
-        figures = sums if sums and ("sold" in asked.cues or subject.is_plural) else [ROWS, *sums]
-    elif (
-        subject and subject.kind == "unknown" and asked.conditions and not asked.measures
-    ):  # "How many bottles"
-        sums = [f"SUM({one.name})" for one in measures_of_kind(asked.table, "quantity")]
-        figures = sums if sums and "sold" in asked.cues else [ROWS, *sums]
+        figures = units if units and ("sold" in asked.cues or subject.is_plural) else [ROWS, *units]
+    elif subject and subject.kind == "unknown" and asked.conditions and not asked.measures:
+        figures = units if units and "sold" in asked.cues else [ROWS, *units]  # "How many bottles"
     elif asked.measures and not functions:
         figures = (
             [] if asked.is_about_rows else [ROWS, *(f"SUM({one.name})" for one in asked.possible_measures())]

@@ -28,8 +28,18 @@ _SCALES = SCALES | {"k": 10**3, "m": 10**6}
 _IN_WORDS = re.compile(rf"\b{AMOUNT}")
 _SCALE = re.compile(rf"(?: ({SCALE}))?")
 _TOPICS = frozenset((*HINTS, "person", "age", "spending", "income", "sold"))
-# A word with no other meanings is no instruction, so a part of a column's name may take its place.
-_YIELDING = _TOPICS | {"filler", "rows", "file", "often", "contains", "complex", "which", "explain", "share"}
+# A cue with only these meanings does not say what to compute, so it may be part of a column's name instead.
+_WEAK_MEANINGS = _TOPICS | {
+    "filler",
+    "rows",
+    "file",
+    "often",
+    "contains",
+    "complex",
+    "which",
+    "explain",
+    "share",
+}
 _OTHER_WORD = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}\W]+")
 
 
@@ -55,7 +65,7 @@ class _Matcher:
             self._days(today)
         self._numbers()
         for cue in self._cues:
-            if not cue.meanings <= _YIELDING:
+            if not cue.meanings <= _WEAK_MEANINGS:
                 columns = self._names.columns_ending(self._folded[cue.start : cue.end])
                 self._add(cue.start, cue.end, "cue", meanings=cue.meanings, columns=columns)
         for start, end, word in self._words:

@@ -59,7 +59,7 @@ class TableNames:
         )
 
     def columns_ending(self, word: str) -> tuple[TableColumn, ...]:
-        """As Betrag does Gesamtbetrag."""
+        """Those whose title ends the word, as Betrag ends Gesamtbetrag."""
         ends = (column for column in self.titles if word[3:].endswith(fold(column.title)))
         return tuple(column for column in ends if len(column.title) > 3 and word.isalpha())
 

@@ -32,13 +32,8 @@ def take_limit(mentions: Sequence[TableMention]) -> int | None:
     """The 5 of "the top 5", "the 5 largest" and "which 5 shops sold the most"."""
     ranks = any(one.has(*DIRECTIONS) for one in mentions)
     for one in mentions:
-        if (
-            one.kind != "number"
-            or one.meanings
-            or _period_of(one)
-            or not one.number.is_integer()
-            or one.number < 1
-        ):
+        is_count = one.kind == "number" and one.number >= 1 and one.number.is_integer()
+        if not is_count or one.meanings or _period_of(one):
             continue
         beside = (one.left, one.after("table", "column", "rows", "which"))
         if not one.before().says(*_BEFORE, "between", "and") and (
@@ -107,15 +102,15 @@ def _of_dates(
         periods.append((other, other))
     if periods[1:]:  # "in March and May 2025"
         periods = [(one.in_year(periods[-1][0].first.year),) * 2 for one, _ in periods]
-    tests = {
+    ways: dict[TableColumn | None, str] = {
         column: " OR ".join(_during(column, *one, found.sign, today) for one in periods) for column in columns
     }
-    years = tuple(re.findall(r"'(\d{4})-", " ".join(tests.values())))
+    years = tuple(re.findall(r"'(\d{4})-", " ".join(ways.values())))
     if not periods[1:]:
-        return Condition(found.low, dict(tests.items()), years)
+        return Condition(found.low, ways, years)
     days = (start.last - start.first).days
     unit = "year" if days > 200 else "quarter" if days > 40 else "month" if days else "day"
-    ways: dict[TableColumn | None, str] = {column: f"({test})" for column, test in tests.items()}
+    ways = {column: f"({test})" for column, test in ways.items()}
     return Condition(found.low, ways, years, sides=period_group(unit, columns[0]))
 
 

@@ -9,7 +9,7 @@ from agent_smith.knowledge.tables.questions.shapes import FUNCTIONS, ROWS, Shape
 from agent_smith.knowledge.tables.vocabulary import means
 
 _SOME = 10  # rows for "the top customers"
-_UP, _DOWN = frozenset(("lowest", "fewest")), frozenset(("highest", "most"))
+_LOW, _HIGH = frozenset(("lowest", "fewest")), frozenset(("highest", "most"))
 _BY_TIME = frozenset(("latest", "earliest", "oldest", "youngest"))
 
 
@@ -18,15 +18,15 @@ def rankings(asked: Computation) -> Iterator[Shape]:
     for_each = any(one.each for one in groupings) and "rank" not in cues and not asked.limit
     if cues & _BY_TIME:
         of_periods = any(one.column is None and one.mention.is_plural for one in groupings)
-        if not (cues & (_UP | _DOWN) or set(asked.operations) - {"how_much"} or for_each or of_periods):
+        if not (cues & (_LOW | _HIGH) or set(asked.operations) - {"how_much"} or for_each or of_periods):
             yield from _by_time(asked)
     elif asked.measures[1:] or "distinct" in cues:
         return
-    elif for_each or (cues & _UP and cues & _DOWN):
+    elif for_each or (cues & _LOW and cues & _HIGH):
         if all(one.each for one in groupings) and not (cues & {"who", "often"} or asked.operations):
             yield from _extremes(asked)
     elif not groupings[1:]:
-        yield from _best(asked, " DESC" if cues & _DOWN else "")
+        yield from _best(asked, " DESC" if cues & _HIGH else "")
 
 
 def _limit(asked: Computation) -> int | None:
@@ -45,7 +45,7 @@ def _by_time(asked: Computation) -> Iterator[Shape]:
 
 
 def _extremes(asked: Computation) -> Iterator[Shape]:
-    functions = [function for function, cues in (("MIN", _UP), ("MAX", _DOWN)) if asked.cues & cues]
+    functions = [function for function, cues in (("MIN", _LOW), ("MAX", _HIGH)) if asked.cues & cues]
     for measure, groups in product(asked.possible_measures(), ways_to_group(asked.groupings)):
         yield Shape(tuple(f"{function}({measure.name})" for function in functions), groups, measure=measure)
 
