@@ -5,9 +5,9 @@ import stat
 import zlib
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
-from agent_smith.readers.document import Document, File, Member, name_some
+from agent_smith.readers.document import Document, File, Member, name_some, password_protected
 from agent_smith.readers.formats import is_generated, is_supported
-from agent_smith.readers.package import check_expansion, password_protected
+from agent_smith.readers.package import check_expansion
 
 _ENCRYPTED, _NAMED_IN_UTF8 = 1, 1 << 11
 

@@ -1,13 +1,12 @@
 """The comments and notes on a workbook's cells, which calamine does not read."""
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
-from agent_smith.readers.cell_displays import column_number
+from agent_smith.readers.cell_displays import column_number, open_xls
 from agent_smith.readers.document import File
 from agent_smith.readers.package import Package, is_old_office
 
@@ -35,21 +34,21 @@ def _xlsx(package: Package) -> Iterator[tuple[str, Comment]]:
     links = package.links(book)
     for sheet in package.xml(book).iterfind("sheets/sheet"):
         part = links[sheet.get("r:id", "")].target if sheet.get("r:id") in links else ""
-        threads, notes = (
-            [
-                (comment.get("ref", ""), "".join(text.text or "" for text in comment.iterfind(texts)))
-                for listing in package.linked(part, kind)
-                for comment in package.xml(listing).iter(tag)
-            ]
-            for kind, tag, texts in (
-                ("threadedComment", "threadedComment", "text"),
-                ("comments", "comment", ".//t"),
-            )
-        )
+        threads = _texts(package, package.linked(part, "threadedComment"), "threadedComment", "text")
+        notes = _texts(package, package.linked(part, "comments"), "comment", ".//t")
         in_threads = {place for place, _ in threads}  # each also has a note, for older versions of Excel
         for place, text in (*threads, *(note for note in notes if note[0] not in in_threads)):
             if cell := _CELL.match(place):
                 yield sheet.get("name", ""), (int(cell[2]) - 1, column_number(cell[1].encode()), text)
+
+
+def _texts(package: Package, parts: list[str], tag: str, pieces: str) -> list[tuple[str, str]]:
+    """Of each element with this tag: its cell, and its text."""
+    return [
+        (comment.get("ref", ""), "".join(piece.text or "" for piece in comment.iterfind(pieces)))
+        for part in parts
+        for comment in package.xml(part).iter(tag)
+    ]
 
 
 def _ods(package: Package) -> Iterator[tuple[str, Comment]]:
@@ -59,10 +58,8 @@ def _ods(package: Package) -> Iterator[tuple[str, Comment]]:
         for row, cells in _numbered(list(sheet.iter("table-row")), "rows"):
             for column, cell in _numbered(list(cells), "columns"):
                 if lines := cell.findall("annotation/p"):
-                    yield (
-                        sheet.get("name", ""),
-                        (row, column, " ".join("".join(line.itertext()) for line in lines)),
-                    )
+                    text = " ".join("".join(line.itertext()) for line in lines)
+                    yield sheet.get("name", ""), (row, column, text)
 
 
 def _numbered(elements: list[Element], kind: str) -> Iterator[tuple[int, Element]]:
@@ -73,12 +70,6 @@ def _numbered(elements: list[Element], kind: str) -> Iterator[tuple[int, Element
 
 
 def _xls(file: File) -> Iterator[tuple[str, Comment]]:
-    import xlrd
-
-    contents = file.path.read_bytes()
-    book = xlrd.open_workbook(
-        file_contents=contents, logfile=io.StringIO(), ragged_rows=True, ignore_workbook_corruption=True
-    )
-    for sheet in book.sheets():
+    for sheet in open_xls(file).sheets():
         for (row, column), note in sheet.cell_note_map.items():
             yield sheet.name, (row, column, note.text)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from typing import Any
 from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile, is_zipfile
 
@@ -87,17 +88,21 @@ def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 
 
-def _xls(file: File) -> DisplaysOfSheet:
+def open_xls(file: File, **options: bool) -> Any:
     import xlrd
 
-    book = xlrd.open_workbook(
-        file_contents=file.path.read_bytes(),
+    contents = file.path.read_bytes()
+    return xlrd.open_workbook(
+        file_contents=contents,
         logfile=io.StringIO(),
-        formatting_info=True,
-        on_demand=True,
         ragged_rows=True,
         ignore_workbook_corruption=True,
+        **options,
     )
+
+
+def _xls(file: File) -> DisplaysOfSheet:
+    book = open_xls(file, formatting_info=True, on_demand=True)
     styles = [display_for(book.format_map[xf.format_key].format_str or "General") for xf in book.xf_list]
 
     def of_sheet(name: str) -> Displays:

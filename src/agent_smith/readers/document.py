@@ -17,6 +17,20 @@ class UnreadableError(SmithError):
     code = "damaged"
 
 
+def password_protected() -> UnreadableError:
+    return UnreadableError(
+        "The file is password-protected. Save a copy without the password, and add that.",
+        code="password_protected",
+    )
+
+
+def only_pictures() -> UnreadableError:
+    return UnreadableError(
+        "The file holds only pictures, no text. Save it as PDF, whose pages can be read by OCR.",
+        code="no_text_layer",
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class File:
     path: Path

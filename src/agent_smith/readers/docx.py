@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element
 
 from agent_smith.readers import blocks
 from agent_smith.readers.chart import chart_blocks, diagram_text
-from agent_smith.readers.document import Document, File
+from agent_smith.readers.document import Document, File, only_pictures
 from agent_smith.readers.docx_math import equation
 from agent_smith.readers.docx_numbering import Numbering, setting
-from agent_smith.readers.package import Package, only_pictures, open_package
+from agent_smith.readers.package import Package, open_package
 from agent_smith.text.writing import one_line
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}

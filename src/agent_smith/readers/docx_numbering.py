@@ -1,4 +1,4 @@
-"""Word's automatic numbers ("3.2", "(b)"). People cite them, but the file holds only their recipe."""
+"""Word's automatic numbers ("3.2", "(b)"). People cite them, but a file holds only their rules."""
 
 import re
 from collections import defaultdict

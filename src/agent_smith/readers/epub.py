@@ -3,8 +3,8 @@
 import re
 
 from agent_smith.readers import blocks, webpage
-from agent_smith.readers.document import Document, File, UnreadableError
-from agent_smith.readers.package import Package, only_pictures, open_package, resolve
+from agent_smith.readers.document import Document, File, UnreadableError, only_pictures
+from agent_smith.readers.package import Package, open_package, resolve
 from agent_smith.readers.text import decode
 
 _ENCRYPTION = "META-INF/encryption.xml"

@@ -110,9 +110,8 @@ def _records(value: Any) -> str:
     records = [dict(_fields(item)) for item in value]
     columns = list(dict.fromkeys(key for record in records for key in record))
     many = len(records) >= _MANY_RECORDS
-    if len(columns) > _MAX_COLUMNS and not (
-        many and 2 * sum(map(len, records)) > len(columns) * len(records)
-    ):
+    mostly_filled = 2 * sum(map(len, records)) > len(columns) * len(records)
+    if len(columns) > _MAX_COLUMNS and not (many and mostly_filled):
         return ""
     rows = [[_cell(record.get(column, "")) for column in columns] for record in records]
     if not many and any(len(cell) > _CELL_CHARACTERS for row in rows for cell in row):

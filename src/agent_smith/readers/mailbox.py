@@ -8,7 +8,7 @@ from functools import partial
 from agent_smith.readers.document import Document, File, Member
 from agent_smith.readers.mail import header, sent_at
 
-SEPARATOR = re.compile(rb"From (?:\S+ +\w{3},? [\w ]+\d:\d\d.*|-? *)\r?\n")
+_SEPARATOR = re.compile(rb"From (?:\S+ +\w{3},? [\w ]+\d:\d\d.*|-? *)\r?\n")
 _MAX_LINE = 65_536
 _MAX_HEADER_LINES = 2000
 _DELETED = re.compile(r"[0-9a-f]{3}[89a-f]", re.IGNORECASE)  # Thunderbird keeps these until it compacts
@@ -32,7 +32,7 @@ def _mails(file: File) -> Iterator[tuple[int, int, bytes]]:
     start, head, in_head = -1, list[bytes](), False
     with file.path.open("rb") as stream:
         for line in iter(partial(stream.readline, _MAX_LINE), b""):
-            if line[:5] == b"From " and SEPARATOR.fullmatch(line):
+            if line[:5] == b"From " and _SEPARATOR.fullmatch(line):
                 here = stream.tell() - len(line)
                 if start >= 0:
                     yield start, here, b"".join(head)

@@ -13,7 +13,8 @@ from agent_smith.readers import limits
 from agent_smith.readers.document import Document, File, Member, UnreadableError, name_some
 from agent_smith.readers.formats import is_supported
 
-# Given a member's name and digest, and how far the outermost file is read. If False, nor are those inside it.
+# It is given a member's name and digest, and the members done and in all of the outermost file.
+# If it returns False, the member is skipped with all that is inside it.
 WantedMember = Callable[[str, str, int, int], bool]
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from agent_smith.readers import blocks
-from agent_smith.readers.document import Document, File
+from agent_smith.readers.document import Document, File, only_pictures, password_protected
 from agent_smith.readers.limits import check_cells
-from agent_smith.readers.package import Package, only_pictures, open_package, password_protected
+from agent_smith.readers.package import Package, open_package
 from agent_smith.text.writing import one_line
 
 _CHARACTERS = {"tab": "\t", "line-break": "\n", "s": " "}

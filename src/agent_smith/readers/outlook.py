@@ -9,14 +9,8 @@ from agent_smith.readers.document import Document, File, name_some
 from agent_smith.readers.mail import as_document, body_from_html, header_text
 
 # Property ids, from [MS-OXPROPS].
-_RECIPIENT_TYPE, _MESSAGE_ID, _IN_REPLY_TO, _DISPLAY_NAME, _SHORT_NAME = (
-    0x0C15,
-    0x1035,
-    0x1042,
-    0x3001,
-    0x3704,
-)
-_CONTENT_ID, _RTF_BODY = 0x3712, 0x1009
+_RECIPIENT_TYPE, _MESSAGE_ID, _IN_REPLY_TO, _RTF_BODY = 0x0C15, 0x1035, 0x1042, 0x1009
+_DISPLAY_NAME, _SHORT_NAME, _CONTENT_ID = 0x3001, 0x3704, 0x3712
 _TO, _CC = 1, 2
 
 
@@ -36,9 +30,8 @@ def read(file: File) -> Document:
     attached, unread = [], []
     for attachment in message.attachments:
         text_of = attachment.properties.str_prop_value
-        name = (attachment.file_name or text_of(_SHORT_NAME) or text_of(_DISPLAY_NAME) or "unnamed").strip(
-            "\0"
-        )
+        name = attachment.file_name or text_of(_SHORT_NAME) or text_of(_DISPLAY_NAME) or "unnamed"
+        name = name.strip("\0")
         if attachment.file_bytes is None:
             unread.append(name)
         elif f"cid:{text_of(_CONTENT_ID)}" not in html:

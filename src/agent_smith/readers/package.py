@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
 from agent_smith.readers import limits
-from agent_smith.readers.document import File, UnreadableError
+from agent_smith.readers.document import File, UnreadableError, password_protected
 
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")  # holds Office 97-2003 files, and encrypted new ones
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
@@ -18,20 +18,6 @@ _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 class Link(NamedTuple):
     kind: str
     target: str
-
-
-def password_protected() -> UnreadableError:
-    return UnreadableError(
-        "The file is password-protected. Save a copy without the password, and add that.",
-        code="password_protected",
-    )
-
-
-def only_pictures() -> UnreadableError:
-    return UnreadableError(
-        "The file holds only pictures, no text. Save it as PDF, whose pages can be read by OCR.",
-        code="no_text_layer",
-    )
 
 
 def resolve(part: str, reference: str) -> str:

@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element
 
 from agent_smith.readers import blocks
 from agent_smith.readers.chart import chart_blocks
-from agent_smith.readers.document import Document, File, name_pages
-from agent_smith.readers.package import Package, only_pictures, open_package
+from agent_smith.readers.document import Document, File, name_pages, only_pictures
+from agent_smith.readers.package import Package, open_package
 
 _TITLES = {"title", "ctrTitle"}
 _FURNITURE = {"sldNum", "dt", "ftr", "hdr", "sldImg"}

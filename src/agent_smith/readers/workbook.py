@@ -14,10 +14,9 @@ from python_calamine import (
 from agent_smith.readers import blocks, grid
 from agent_smith.readers.cell_comments import Comment, comments_by_sheet
 from agent_smith.readers.cell_displays import Displays, DisplaysOfSheet, open_displays
-from agent_smith.readers.document import Document, File, UnreadableError
+from agent_smith.readers.document import Document, File, UnreadableError, password_protected
 from agent_smith.readers.limits import check_cells
 from agent_smith.readers.number_format import as_shown
-from agent_smith.readers.package import password_protected
 from agent_smith.text.writing import one_line
 
 
@@ -39,7 +38,7 @@ def _document(workbook: CalamineWorkbook, displays_of: DisplaysOfSheet, file: Fi
         comments = comments_by_sheet(file)
     except (UnreadableError, MemoryError):
         raise
-    except Exception:  # noqa: BLE001 - as below
+    except Exception:  # noqa: BLE001 - xlrd raises anything at sloppy files whose values are sound
         comments = {}
         warnings.append("Not read: the comments on cells.")
     for about in workbook.sheets_metadata:
@@ -50,7 +49,7 @@ def _document(workbook: CalamineWorkbook, displays_of: DisplaysOfSheet, file: Fi
             displays = displays_of(about.name)
         except (UnreadableError, MemoryError):
             raise
-        except Exception:  # noqa: BLE001 - xlrd raises anything at sloppy files whose values are sound
+        except Exception:  # noqa: BLE001 - as above
             displays = {}
             warnings.append(f"Not read: the number formats of the sheet {about.name}, so 15% reads 0.15.")
         rows = _rows(sheet, displays)
@@ -86,9 +85,9 @@ def _comment(comment: Comment, rows: list[list[str]], left: int) -> str:
     """It stands under the table, so that its cell keeps its type, and says which row and cell it is on."""
     number, column, text = comment
     row = rows[number] if number < len(rows) else []
-    cells = dict.fromkeys(
-        filter(None, (next(filter(None, row), ""), *row[column - left : column - left + 1][: column >= left]))
-    )
+    label = next(filter(None, row), "")
+    value = row[column - left] if 0 <= column - left < len(row) else ""
+    cells = dict.fromkeys(filter(None, (label, value)))
     letters = ""
     while column >= 0:
         letters, column = chr(ord("A") + column % 26) + letters, column // 26 - 1

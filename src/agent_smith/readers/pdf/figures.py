@@ -135,8 +135,7 @@ def _columns(body: list[Line]) -> list[Run]:
             if not touched:
                 columns.append(replace(cell))
             elif len(touched) == 1:
-                touched[0].left = min(touched[0].left, cell.left)
-                touched[0].right = max(touched[0].right, cell.right)
+                touched[0].widen_to(cell)
     return sorted(columns, key=lambda column: column.left)
 
 
@@ -145,7 +144,7 @@ def _is_over_figures(run: Run, columns: list[Run]) -> bool:
 
 
 def _header_and_labels(earlier: list[Run], body: list[Line], columns: list[Run]) -> list[Run]:
-    """The last of the earlier runs, as far back as the top of the column headers. None if there are none."""
+    """The last of the earlier runs, as far back as the top of the column headers. Empty with no header."""
     top, taken = body[0][0].top, 0
     header: list[Run] = []
     for count, run in enumerate(reversed(earlier[-_MAX_HEADER_RUNS:]), 1):
@@ -174,16 +173,12 @@ def _table(before: list[Run], body: list[Line], columns: list[Run]) -> Table:
         cells = [""] * (len(columns) + 1)
         for run in line:
             is_label = run.right < columns[0].left or (run is line[0] and not _FIGURE.fullmatch(run.text))
-            cells[0 if is_label else _nearest(run, columns) + 1] += f" {run.text}"
+            cells[0 if is_label else run.nearest(columns) + 1] += f" {run.text}"
         rows.append(cells)
     if header:
         corner = " ".join(run.text for run in labels if run.middle <= foot)
         return Table([[corner, *_column_names(header, columns)], *_with_labels_whole(rows)], True)
     return Table(_with_labels_whole(rows), all(run.bold for run in body[0]))
-
-
-def _nearest(run: Run, columns: list[Run]) -> int:
-    return max(range(len(columns)), key=lambda n: columns[n].overlap(run))
 
 
 def _with_labels_whole(rows: list[list[str]]) -> list[list[str]]:
@@ -212,7 +207,7 @@ def _column_names(header: list[Run], columns: list[Run]) -> list[str]:
 
 def _spanned(run: Run, line: Line, columns: list[Run]) -> list[int]:
     """A header that is wider than its column names all that it is centred over."""
-    own = _nearest(run, columns)
+    own = run.nearest(columns)
     if columns[own].left - run.size < run.left and run.right < columns[own].right + run.size:
         return [own]
     free = [n for n, column in enumerate(columns) if max(line, key=column.overlap) is run]

@@ -190,9 +190,7 @@ def _table(rows: list[Row]) -> Table:
     for row in rows:
         cells = [""] * len(columns)
         for cell in row:
-            box = _box(cell)
-            nearest = max(range(len(columns)), key=lambda n: columns[n].overlap(box))
-            cells[nearest] += f" {text_of(cell)}"
+            cells[_box(cell).nearest(columns)] += f" {text_of(cell)}"
         grid.append(cells)
     return Table(grid, all(cell[0].bold for cell in rows[0]))
 
@@ -209,10 +207,7 @@ def _columns(rows: list[Row]) -> list[Run]:
             if not touched:
                 columns.append(box)
             elif len(touched) == 1:
-                touched[0].left, touched[0].right = (
-                    min(touched[0].left, box.left),
-                    max(touched[0].right, box.right),
-                )
+                touched[0].widen_to(box)
         columns.sort(key=lambda column: column.left)
     return columns
 

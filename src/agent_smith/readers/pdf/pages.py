@@ -6,10 +6,9 @@ from typing import Any
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from agent_smith.readers.document import Document, File, UnreadableError, name_pages
+from agent_smith.readers.document import Document, File, UnreadableError, name_pages, password_protected
 from agent_smith.readers.extras import has_ocr
 from agent_smith.readers.limits import MAX_TEXT_BYTES, check_size
-from agent_smith.readers.package import password_protected
 from agent_smith.readers.pdf import forms, ocr
 from agent_smith.readers.pdf.runs import PageText, Run
 from agent_smith.readers.pdf.writer import to_markdown

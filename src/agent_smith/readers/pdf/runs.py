@@ -52,6 +52,12 @@ class Run:
         """The width that both cover; less than zero is the gap between them."""
         return min(self.right, other.right) - max(self.left, other.left)
 
+    def widen_to(self, other: "Run") -> None:
+        self.left, self.right = min(self.left, other.left), max(self.right, other.right)
+
+    def nearest(self, columns: list["Run"]) -> int:
+        return max(range(len(columns)), key=lambda n: columns[n].overlap(self))
+
 
 @dataclass(slots=True)
 class Table:
@@ -143,7 +149,7 @@ class PageText:
             elif word.text.isdigit() and word.bottom < run.bottom - 0.2 * run.size:
                 run.text += "^"
             run.text += word.text
-            run.left, run.right = min(run.left, word.left), max(run.right, word.right)
+            run.widen_to(word)
             run.hyphenated = word.hyphenated
             starts.append(at)
         for run, starts in runs:
