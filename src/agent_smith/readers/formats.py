@@ -44,10 +44,10 @@ _SUFFIXES = {
     ".csv .tsv .tab": Format("CSV", "delimited", MAX_TABLE_BYTES, version=2, max_text=MAX_TABLE_BYTES),
     ".json .jsonl .ndjson .ipynb": Format("JSON", "json_data", version=2),
     ".pdf": Format("PDF", "pdf", max_bytes=MAX_FILE_BYTES, version=3),
-    ".docx .docm .dotx": Format("Word", "docx", max_bytes=MAX_FILE_BYTES, version=3),
-    ".pptx .pptm .ppsx": Format("PowerPoint", "pptx", max_bytes=MAX_FILE_BYTES, version=3),
+    ".docx .docm .dotx": Format("Word", "docx", max_bytes=MAX_FILE_BYTES, version=4),
+    ".pptx .pptm .ppsx": Format("PowerPoint", "pptx", max_bytes=MAX_FILE_BYTES, version=4),
     ".xlsx .xlsm .xlsb .xls .ods": Format(
-        "spreadsheet", "workbook", MAX_FILE_BYTES, version=2, max_text=MAX_TABLE_BYTES
+        "spreadsheet", "workbook", MAX_FILE_BYTES, version=3, max_text=MAX_TABLE_BYTES
     ),
     ".epub": Format("EPUB", "epub", max_bytes=MAX_FILE_BYTES),
     ".odt .ott .odp .otp": Format("OpenDocument", "open_document", max_bytes=MAX_FILE_BYTES),

@@ -34,7 +34,7 @@ _ROUNDING = Context(prec=1000, rounding=ROUND_HALF_UP)
 def as_shown(value: object, display: Display | None) -> str:
     """A date is always given in ISO form: `03/04/24` and `Mar-24` can each be read in two ways.
 
-    A number that is shown rounded is followed by all of it, so that a sum comes out as the sheet's own.
+    A number that is shown rounded, or in thousands, is followed by all of it, so that sums are right.
     """
     if display is None:
         return value if isinstance(value, str) else _plain(value)
@@ -42,14 +42,15 @@ def as_shown(value: object, display: Display | None) -> str:
     if isinstance(value, datetime.date):
         return f"{shown} ({_plain(value)})" if _NAMES_A_MONTH_OR_DAY.search(shown) else _plain(value)
     if isinstance(value, float) and shown:
-        held = f"{value * 100 if '%' in shown else value:.12g}"
+        is_percentage = "%" in shown and (not isinstance(display, _Number) or display.multiplies_by_100)
+        held = f"{value * 100 if is_percentage else value:.12g}"
         if _significant(held.partition("e")[0]) not in _significant(shown):
             return f"{shown} ({held})"
     return shown or _plain(value)
 
 
 def _significant(figure: str) -> str:
-    return re.sub(r"\D", "", figure).strip("0")
+    return re.sub(r"\D", "", figure).lstrip("0")
 
 
 def _plain(value: object) -> str:
@@ -128,6 +129,7 @@ class _Number:
             usual = [(found[1], found[2]) for found in stated if found]
         self._conditions = [(_COMPARISONS.get(sign, operator.eq), float(bound)) for sign, bound in usual]
         self._sections = [_FormatSection(tokens) for tokens in sections]
+        self.multiplies_by_100 = any("%" in tokens for tokens in sections)  # a quoted % is only text
 
     def __call__(self, value: object) -> str:
         if not isinstance(value, int | float) or isinstance(value, bool):
