@@ -34,6 +34,14 @@ def test_a_local_model_gets_all_of_a_few_and_none_of_another_profile(memory, sen
         assert "Lima" not in json.dumps(ollama.chats)
 
 
+def test_without_a_model_only_memories_that_bear_on_the_question_are_quoted(memory):
+    for fact in ("My cat is called Tom", "I live in Oslo", "Always answer in Portuguese"):
+        memory.save(fact)
+    assert "no passage matches" in memory.say("Who built the Eiffel Tower?", model="builtin/quote")
+    said = memory.say("What is my cat called?", model="builtin/quote")
+    assert ("Tom" in said, "Oslo" in said) == (True, False)
+
+
 def test_of_many_it_gets_the_pinned_the_preferences_and_the_relevant(memory, sent):
     memory.save("I am vegan", pinned=True)
     memory.save("Short answers suit me", kind="preference")

@@ -32,9 +32,12 @@ class MemoryEvidence(EvidenceSource):
 
     async def gather(self, inquiry: Inquiry, step: Step, found: Sequence[Evidence]) -> Evidence:
         question, remote = inquiry.question, inquiry.model.remote
+        only_quotes = not inquiry.model.is_language_model  # it would offer any memory as the answer
         recall = await asyncio.to_thread(
-            self._memories.recall, inquiry.request.profile, question, local=not remote
+            self._memories.recall, inquiry.request.profile, question, local=not (remote or only_quotes)
         )
+        if only_quotes and not recall.relevant:
+            return Evidence()
         evidence = Evidence(confidence=recall.confidence, own_material=recall.relevant)
         room, kept = _REMOTE_TOKENS if remote else _LOCAL_TOKENS, list[Source]()
         for memory in recall.memories:
