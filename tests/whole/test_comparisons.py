@@ -63,6 +63,15 @@ def test_a_file_that_is_not_there_is_named(smith, ollama):
     assert "No file named garage.pdf" in ollama.last_question
 
 
+@pytest.mark.parametrize(
+    "question", ["Summarise the budget for fuel in x.pdf", "What is the budget for fuel on page 2 of x.pdf?"]
+)
+def test_no_other_file_stands_in_for_one_that_is_not_there(smith, question):
+    answer = smith.ask(question)
+    assert not answer.grounding.sources
+    assert "No file named x.pdf" in answer.notices[0].message
+
+
 def test_more_namesakes_than_fit_are_counted(smith, folder):
     for number in range(60):
         (folder / f"part{number}").mkdir()

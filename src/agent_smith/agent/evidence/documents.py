@@ -8,7 +8,13 @@ from agent_smith.agent.events import LeftOut
 from agent_smith.agent.evidence.base import Evidence, EvidenceSource, Inquiry, Step
 from agent_smith.agent.evidence.file_parts import FilesMeant
 from agent_smith.agent.evidence.files import FileEvidence, cited_summaries
-from agent_smith.agent.evidence.meant import attachments_meant, labels_given, note_missing, stored_names
+from agent_smith.agent.evidence.meant import (
+    attachments_meant,
+    labels_given,
+    note_missing,
+    other_names,
+    stored_names,
+)
 from agent_smith.agent.evidence.passages import CANDIDATES, from_results, to_search_for
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.search.results import Results
@@ -67,6 +73,8 @@ class DocumentEvidence(EvidenceSource):
             evidence = Evidence([hit for hit in hits if hit.source not in named])
         elif attached and (asked.wants_summary or asked.pointers or not asked.topic(attached)):
             evidence = Evidence()  # passages from elsewhere would be taken for the attachment's
+        elif (asked.wants_summary or asked.pointers) and other_names(asked, attached):
+            evidence = Evidence()  # or for the file that is missing
         else:
             evidence = from_results(results, inquiry)
             evidence.guidance += guidance if evidence.needed else []
