@@ -12,13 +12,13 @@ ENV UV_PROJECT_ENVIRONMENT=/opt/agent-smith UV_PYTHON_DOWNLOADS=never UV_NO_CACH
 RUN pip install --no-cache-dir "uv>=0.14,<0.15"
 WORKDIR /source
 COPY pyproject.toml uv.lock ./
-RUN uv sync --locked --no-default-groups --no-install-project
+RUN uv sync --locked --no-default-groups --extra postgres --no-install-project
 COPY README.md LICENSE ./
 COPY scripts/build_hook.py scripts/
 COPY packaging/bundle_embedder.py packaging/
 COPY src src
 COPY --from=page /source/src/agent_smith/server/static src/agent_smith/server/static
-RUN uv sync --locked --no-default-groups --no-editable \
+RUN uv sync --locked --no-default-groups --extra postgres --no-editable \
     && /opt/agent-smith/bin/python packaging/bundle_embedder.py
 
 

@@ -12,9 +12,12 @@ UV := .tools/$(SCRIPTS)/uv
 BIN := .venv/$(SCRIPTS)
 VENV := .venv/.installed
 PAGE := src/agent_smith/server/static/index.html
+ON_BOTH_STORES := $(addprefix tests/,conversations memory sharing upkeep knowledge library transfer \
+	api/test_responses.py whole/test_code.py whole/test_summaries.py tables/test_fronts.py web/test_consent.py turn/test_conversation_key.py \
+	breaking/test_kills.py breaking/test_awkward_values.py breaking/test_fuzzing.py)
 files = $(foreach entry,$(wildcard $1/*),$(entry) $(call files,$(entry)))
 
-.PHONY: run install page test test-ocr test-real test-packaged bench lint format types wheel build docker browser clean
+.PHONY: run install page test test-ocr test-postgres test-real test-packaged bench lint format types wheel build docker browser clean
 
 run: install ## Serve the page on 127.0.0.1:9090. More flags: make run ARGS="--addr :8080"
 	-$(BIN)/python scripts/first_model.py $(ARGS)
@@ -29,6 +32,10 @@ test: install browser tests/node/node_modules/.package-lock.json
 
 test-ocr: .tools/.installed page ## The readers with the ocr extra, in an environment of their own
 	$(UV) run --locked --isolated --extra ocr --python .tools/$(SCRIPTS)/python pytest tests/readers -k "ocr or scan" $(ARGS)
+
+test-postgres: install browser ## Needs PostgreSQL's programs and nginx; see CONTRIBUTING.md
+	$(BIN)/python scripts/real_postgres.py $(BIN)/pytest -n auto --maxprocesses 8 \
+		-m "not real_model and not packaged" $(ON_BOTH_STORES) tests/replicas $(ARGS)
 
 test-real: install browser tests/node/node_modules/.package-lock.json ## Needs TEST_OLLAMA_URL; see CONTRIBUTING.md
 	$(UV) run --locked --group clients pytest -m real_model $(ARGS)

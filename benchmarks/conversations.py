@@ -16,7 +16,7 @@ from harness import serving
 from agent_smith.conversations.records import Conversation, SavedMessage
 from agent_smith.conversations.store import Conversations
 from agent_smith.messages import Text
-from agent_smith.store import Database
+from agent_smith.store import open_database
 
 SIZES = (50, 5000)
 CONFIG = {"knowledge": {"embedder": "none", "shipped": False}}
@@ -57,7 +57,7 @@ def median_seconds(http, path):
 
 
 def measure(count):
-    with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder))) as database:
+    with tempfile.TemporaryDirectory() as folder, closing(open_database(Path(folder))) as database:
         store = Conversations(database)
         fill(store, count)
         newest = store.latest("default").id

@@ -25,7 +25,7 @@ from agent_smith.memory.memories import Memories
 from agent_smith.memory.records import NewMemory
 from agent_smith.providers.embedders.loader import EmbedderLoader
 from agent_smith.question.reading import read_question
-from agent_smith.store import Database
+from agent_smith.store import open_database
 
 
 def report(label, outcomes):
@@ -128,7 +128,7 @@ def main():
         return
     embedder = None if args.keywords_only else EmbedderLoader(Config()).fetched()
     with tempfile.TemporaryDirectory() as folder:
-        memories = Memories(Database(Path(folder)), lambda: embedder, lambda *_: None)
+        memories = Memories(open_database(Path(folder)), lambda: embedder, lambda *_: None)
         measures[args.measure](memories, embedder, *args.paths)
         memories.close()
         memories.database.close()

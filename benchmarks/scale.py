@@ -25,7 +25,7 @@ from agent_smith.config import Config
 from agent_smith.knowledge.chunking import split
 from agent_smith.knowledge.documents import IMPORT, NewDocument
 from agent_smith.knowledge.library import Library
-from agent_smith.store import Database
+from agent_smith.store import open_database
 from agent_smith.store.tables.knowledge import embeddings
 
 CONFIG = {"knowledge": {"shipped": False}}
@@ -35,7 +35,7 @@ PER_FILE, PER_WRITE = 50, 50_000
 
 def build(data_dir, folder, count):
     originals = cycle(one for file in sorted(folder.rglob("*.md")) for one in split(file.read_text("utf-8")))
-    database = Database(data_dir)
+    database = open_database(data_dir)
     library = Library(database, data_dir, Config(**CONFIG))
     embedder, random = library.embedder(wait=True), np.random.default_rng(0)
     for start in range(0, count, PER_WRITE):

@@ -4,8 +4,8 @@ set -eu
 
 if [ "${1:-}" = --serve ] && [ -z "${AGENT_SMITH_API_KEY:-}" ]; then
     keys=$(agent-smith keys list)
-    if [ -z "$keys" ]; then
-        key=$(agent-smith keys create operator --operator)
+    # Of replicas that start together, only the first can create it.
+    if [ -z "$keys" ] && key=$(agent-smith keys create operator --operator); then
         printf '\nSign in with this access key. It is shown only once:\n\n    %s\n\n' "$key"
     fi
 fi

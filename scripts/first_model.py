@@ -11,7 +11,7 @@ from agent_smith.config import default_data_dir, load_config
 from agent_smith.errors import SmithError
 from agent_smith.providers.builtin.recommended import SMALL
 from agent_smith.providers.catalogue import Catalogue
-from agent_smith.store import Database
+from agent_smith.store import open_database
 
 
 async def lacks_model(catalogue: Catalogue) -> bool:
@@ -25,7 +25,9 @@ def main() -> None:
     args = parse(["--serve", *sys.argv[1:]])
     try:
         config = load_config(args.config, overrides(args))
-        with closing(Database((args.data_dir or default_data_dir()).expanduser().absolute())) as database:
+        with closing(
+            open_database((args.data_dir or default_data_dir()).expanduser().absolute(), config.database)
+        ) as database:
             catalogue = Catalogue(config, database)
             catalogue.prefer(args.provider, args.model)
             if config.offline or not asyncio.run(lacks_model(catalogue)):

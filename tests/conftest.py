@@ -9,7 +9,7 @@ import pytest
 import yaml
 from hypothesis import settings
 
-from tests.support import blocking
+from tests.support import blocking, stores
 from tests.support.anthropic import AnthropicStandIn
 from tests.support.hub import HubStandIn
 from tests.support.loopback import closed_port_url
@@ -32,6 +32,17 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config-home"))
     monkeypatch.setenv("AGENT_SMITH_MODELS", str(tmp_path / "models"))
     monkeypatch.setenv("AGENT_SMITH_HOME", str(tmp_path / "data"))
+
+
+@pytest.fixture(autouse=True)
+def chosen_store(monkeypatch, request):
+    monkeypatch.delenv(stores.VARIABLE, raising=False)
+    if request.node.get_closest_marker("sqlite") and stores.POSTGRES:
+        pytest.skip("about the SQLite file")
+    with stores.new_database() as url:
+        if url:
+            monkeypatch.setenv(stores.VARIABLE, url)
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -100,8 +111,8 @@ def config_file(ollama, tmp_path):
 def serve(config_file, data_dir):
     servers = []
 
-    def start(config=None):
-        servers.append(RunningServer(config_file(config), data_dir))
+    def start(config=None, folder=data_dir):
+        servers.append(RunningServer(config_file(config), folder))
         return servers[-1]
 
     yield start

@@ -21,7 +21,7 @@ from agent_smith.knowledge.search.evidence import Selection
 from agent_smith.knowledge.search.meaning import meaning_of
 from agent_smith.knowledge.search.steps import Search, named_in
 from agent_smith.knowledge.search.weights import FILE, WEIGHTS, log_odds
-from agent_smith.store.database import Database
+from agent_smith.store import open_database
 
 PENALTY = 0.001  # on large coefficients
 # Missing the user's own passage costs more than a stray one. Nobody asked for the shipped corpora.
@@ -53,7 +53,7 @@ def main(data, work):
     """`work` keeps the indexes and the ranker's scores, so that a second run takes a minute or two."""
     asked, folders = examples.gather(data, work / "sets")
     with (
-        closing(Database(work)) as database,
+        closing(open_database(work)) as database,
         closing(Library(database, work, Config())) as library,
         shelve.open(work / "ranker") as verdicts,
     ):

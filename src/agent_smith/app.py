@@ -2,11 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from agent_smith.access import AccessKeys
+from agent_smith.access import AccessKeys, KeyLimit
 from agent_smith.agent.agent import Agent
 from agent_smith.agent.conversation_keys import ConversationKeys
 from agent_smith.agent.evidence.attachments import AttachmentEvidence
@@ -20,22 +19,23 @@ from agent_smith.agent.evidence.summaries import Summariser
 from agent_smith.agent.evidence.tables import TableEvidence
 from agent_smith.agent.evidence.web import WebEvidence
 from agent_smith.agent.plan import Planner
+from agent_smith.agent.replays import Replays
 from agent_smith.agent.turn_log import TurnLog
+from agent_smith.chores import SettingsFollower, keep_erasing
 from agent_smith.config import Config
+from agent_smith.conversations.answering import Answerer
 from agent_smith.conversations.live import LiveAnswers
 from agent_smith.conversations.past import PastEvidence
 from agent_smith.conversations.responses import KeptResponses
 from agent_smith.conversations.store import Conversations
 from agent_smith.conversations.transfer.imports import RecentImports
-from agent_smith.errors import StoreError
 from agent_smith.knowledge.collections import SHARED
 from agent_smith.knowledge.library import Library
 from agent_smith.knowledge.whole.kept_summaries import KeptSummaries
 from agent_smith.memory.memories import Memories
 from agent_smith.messages import Source
 from agent_smith.providers.catalogue import Catalogue
-from agent_smith.store import Database
-from agent_smith.store.settings import RESTORED_AT, current_setting
+from agent_smith.store import open_database
 from agent_smith.tools.toolbox import Toolbox, ToolContext
 from agent_smith.websearch.choice import WebChoices
 from agent_smith.websearch.search import WebSearch
@@ -59,8 +59,11 @@ class App:
         self.config = config
         self.data_dir = data_dir.expanduser().absolute()
         self._serving = serving
-        self.database = Database(self.data_dir)
-        self._restored_at = current_setting(self.database, RESTORED_AT)
+        self.database = open_database(self.data_dir, config.database)
+        replicas = self.database.replicas
+        self._settings = SettingsFollower(self.database)
+        self._chores: list[asyncio.Task[None]] = []
+        self.key_limit = KeyLimit(replicas, config.server.requests_per_key)
         self.keys = AccessKeys(self.database)
         self.catalogue = Catalogue(config, self.database)
         self.library = Library(self.database, self.data_dir, config, profile)
@@ -70,7 +73,7 @@ class App:
         self.web = WebSearch(config.web)
         self.toolbox = Toolbox(config, self.data_dir, self._search_for_tool)
         self.web_choices = WebChoices(self.database)
-        turn_log = TurnLog(self.data_dir)
+        turn_log = TurnLog(self.database.asked_questions)
         files = FileEvidence(self.library, Summariser(KeptSummaries(self.database)))
         sources = [
             CodeEvidence(self.library),
@@ -90,42 +93,39 @@ class App:
             self.library,
             self.toolbox,
             sources,
-            RecentSources(),
+            RecentSources(replicas),
             ConversationKeys(self.database),
         )
-        self.agent = Agent(planner, self.memories, turn_log, self.keys, one_shot=not serving)
-        self.imports = RecentImports(self.conversations)
-        self.live = LiveAnswers(self.conversations, self.agent, self.library, can_ask=can_ask)
+        self.agent = Agent(
+            planner, self.memories, turn_log, Replays(replicas), self.keys, one_shot=not serving
+        )
+        self.imports = RecentImports(self.conversations, replicas)
+        answerer = Answerer(self.conversations, self.agent, self.library, can_ask=can_ask)
+        self.live = LiveAnswers(self.database, self.conversations, answerer, self.key_limit)
 
     async def __aenter__(self) -> Self:
+        await self.live.start()
         if self._serving:
             self.library.start()
             self.toolbox.start()
-            self.live.start()
-            self._follower = asyncio.create_task(self._follow_restores())
-            self._purger = asyncio.create_task(self.responses.keep_purging())
+            self.catalogue.pulls.follow_other_replicas()
+            erasing = keep_erasing(self.database, self.conversations, self.responses, self.live)
+            self._chores += map(
+                asyncio.create_task, (erasing, self._settings.follow(self.library, self.catalogue))
+            )
         return self
 
     async def __aexit__(self, *_exception: object) -> None:
-        if self._serving:
-            self._follower.cancel()
-            self._purger.cancel()
+        for chore in self._chores:
+            chore.cancel()
         await self.live.close()
+        # The undo that this cuts short must be our own. With replicas, another one erases in good time.
+        if self.live.has_deleted and not self.database.replicas.possible:
+            await asyncio.to_thread(self.conversations.purge, 0)
         await self.agent.close()
         await asyncio.gather(self.toolbox.close(), self.web.close(), self.catalogue.close())
-        for part in (self.memories, self.library, self.keys, self.database):
+        for part in (self.memories, self.library, self.database):
             await asyncio.to_thread(part.close)
-
-    async def _follow_restores(self) -> None:
-        """Searches notice a restore by themselves. These parts would go on with what they hold."""
-        while True:
-            await asyncio.sleep(0.5)
-            with suppress(StoreError):  # whoever needs the store reports it
-                restored_at = await asyncio.to_thread(current_setting, self.database, RESTORED_AT)
-                if restored_at != self._restored_at:
-                    self.library.rescan()
-                    await self.catalogue.reload()
-                    self._restored_at = restored_at
 
     def _search_for_tool(self, context: ToolContext, query: str) -> Sequence[Source]:
         results = self.library.search(

@@ -23,6 +23,16 @@ class StoreError(SmithError):
     code = "store_error"
 
 
+class StoreUnreachableError(StoreError):
+    status = 503
+    code = "database_unreachable"
+
+    def __init__(self, reason: str) -> None:
+        """The reason may name hosts and users, so it is for the operator only."""
+        super().__init__("The database cannot be reached. Try again in a moment.")
+        self.reason = reason
+
+
 class DiskFullError(StoreError):
     status = 507
     code = "disk_full"
@@ -67,6 +77,11 @@ class ConflictError(SmithError):
 class TooLargeError(SmithError):
     status = 413
     code = "too_large"
+
+
+class NotReadyError(SmithError):
+    status = 503
+    code = "not_ready"
 
 
 class ProviderError(SmithError):

@@ -1,8 +1,6 @@
 """`/v1/responses`, through the official SDK."""
 
 import base64
-import sqlite3
-from contextlib import closing
 
 import openai
 import pytest
@@ -14,6 +12,7 @@ from tests.support.loopback import eventually
 from tests.support.ollama import Reply
 from tests.support.product import frames
 from tests.support.search_engine import SearchEngine
+from tests.support.stores import sql, stored_bytes
 
 MODEL = "ollama/handy:latest"
 ADD = {"type": "function", "name": "add", "parameters": {"type": "object"}}
@@ -40,10 +39,6 @@ def create(server, stream=False, **fields):
 
 def sent(ollama):
     return [(message["role"], message["content"]) for message in ollama.chats[-1]["messages"][1:]]
-
-
-def stored(data_dir):
-    return b"".join(path.read_bytes() for path in data_dir.glob("agent-smith.db*"))
 
 
 def user(*parts):
@@ -196,14 +191,14 @@ def test_nothing_is_kept_when_that_is_asked(serve, data_dir, days, fields):
     with pytest.raises(openai.NotFoundError) as refused:
         create(server, previous_response_id=reply.id)
     assert (refused.value.code, reply.store) == ("previous_response_not_found", False)
-    assert b"zeppelin" not in stored(data_dir)
+    assert b"zeppelin" not in stored_bytes(data_dir)
 
 
 def test_a_deleted_response_is_erased_and_leaves_its_conversation(server, ollama, data_dir):
     first = create(server, input="zeppelin")
     second = create(server, input="b", previous_response_id=first.id)
     server.openai.responses.delete(first.id)
-    assert b"zeppelin" not in stored(data_dir)
+    assert b"zeppelin" not in stored_bytes(data_dir)
     third = create(server, input="c", previous_response_id=second.id)
     assert "zeppelin" not in str(ollama.chats[-1])
     assert [notice["code"] for notice in third.notices] == ["history_dropped"]
@@ -212,12 +207,11 @@ def test_a_deleted_response_is_erased_and_leaves_its_conversation(server, ollama
 def test_responses_expire_and_are_then_erased(serve, data_dir):
     server = serve()
     reply = create(server, input="zeppelin")
-    with closing(sqlite3.connect(data_dir / "agent-smith.db")) as database, database:
-        database.execute("UPDATE responses SET created_at = created_at - 7 * 86400")
+    sql(data_dir, "UPDATE responses SET created_at = created_at - 7 * 86400")
     assert server.http.get(f"/v1/responses/{reply.id}").status_code == 404
     server.stop()
     serve()
-    eventually(lambda: b"zeppelin" not in stored(data_dir))
+    eventually(lambda: b"zeppelin" not in stored_bytes(data_dir))
 
 
 def test_the_passages_of_an_answer_are_not_kept(serve, ollama, config_file, handbook):

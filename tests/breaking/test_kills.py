@@ -2,10 +2,9 @@
 
 import itertools
 import random
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import httpx2
 import psutil
@@ -16,6 +15,7 @@ from tests.breaking.process import size
 from tests.support.loopback import eventually
 from tests.support.ollama import Reply
 from tests.support.page_client import Chat, text_of
+from tests.support.stores import database_url, sql
 
 KILLS = size("KILLS", 2)
 
@@ -115,7 +115,6 @@ def test_nothing_acknowledged_is_lost_and_the_indexes_heal(spawn, embedding_olla
     assert (notes["failed"], notes["embedded"]) == (0, notes["chunks"])
     for number in ledger.uploads | ledger.files:
         assert sources_for(server, number) == [f"{number}.md"]
-    with closing(sqlite3.connect(next(data_dir.glob("*.db")))) as database:
-        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    assert database_url() or sql(data_dir, "PRAGMA integrity_check") == [("ok",)]
     assert "Traceback" not in server.log, server.log[-3000:]
     print({name: len(value) for name, value in vars(ledger).items() if isinstance(value, set | dict)})

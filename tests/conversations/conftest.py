@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.stores import holds
+
 
 @pytest.fixture
 def server(serve):
@@ -8,7 +10,5 @@ def server(serve):
 
 @pytest.fixture
 def on_disk(data_dir):
-    """Whether any file of the data folder holds the text."""
-    return lambda text: any(
-        text.encode() in file.read_bytes() for file in data_dir.rglob("*") if file.is_file()
-    )
+    """Whether the store or any file of the data folder holds the text."""
+    return lambda text: holds(data_dir, text.encode())

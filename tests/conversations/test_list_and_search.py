@@ -9,7 +9,8 @@ from agent_smith.conversations.store import Conversations
 from agent_smith.conversations.titles import title_for
 from agent_smith.errors import InvalidRequestError
 from agent_smith.messages import Attachment, Image, Reasoning, Text
-from agent_smith.store import Database
+from agent_smith.store import open_database
+from tests.support.stores import new_database
 
 
 def tree(title, *parts, at=1000.0):
@@ -22,7 +23,7 @@ def tree(title, *parts, at=1000.0):
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
-    with closing(Database(tmp_path_factory.mktemp("data"))) as database:
+    with new_database() as url, closing(open_database(tmp_path_factory.mktemp("data"), url)) as database:
         store = Conversations(database)
         for conversation in [
             tree("Sourdough bread", "How warm?", at=1),

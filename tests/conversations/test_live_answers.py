@@ -14,6 +14,7 @@ from agent_smith.store.restore import restore
 from tests.support.loopback import closed_port_url, eventually
 from tests.support.ollama import Reply
 from tests.support.page_client import Chat, text_of, until
+from tests.support.stores import database_url
 
 STORY = " ".join(f"word{number}" for number in range(40))
 ENDLESS = Reply(["Once", " upon"], gap=600)
@@ -114,12 +115,12 @@ def test_a_server_that_is_killed_leaves_the_text_so_far_marked_interrupted(serve
 def test_a_restore_ends_the_answer_that_it_took_away(server, ollama, tmp_path):
     chat = Chat(server)
     chat.ask("First")
-    back_up(server.data_dir, tmp_path / "backup.zip")
+    back_up(server.data_dir, tmp_path / "backup.zip", database_url())
     ollama.script(ENDLESS, "Ten.")
     slow = chat.send("Tell a story")
     with chat.following(slow) as events:
         until(events, "text")
-        restore(server.data_dir, tmp_path / "backup.zip")
+        restore(server.data_dir, tmp_path / "backup.zip", database_url())
         again = chat.ask("5+5", parent=2)
         assert "backup was restored" in until(events, "ended")["message"]["answer"]["error"]["message"]
     assert again["id"] == slow

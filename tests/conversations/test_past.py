@@ -8,6 +8,7 @@ from sqlalchemy import update
 from agent_smith.store.tables.conversations import messages
 from tests.support.files import write_files
 from tests.support.page_client import Chat
+from tests.support.stores import stored_bytes
 
 QUESTION = "What did we decide about the fence?"
 
@@ -83,7 +84,7 @@ def test_a_deleted_one_comes_back_by_no_way(server, ollama, data_dir):
             [chat.load(), chat.ok("GET", "/messages/2/receipt"), chat.ok("GET", "/messages/4/receipt")]
         )
         assert ("Larch" in kept, "Quiberon" in kept) == (False, False)
-    assert not any(b"Quiberon" in file.read_bytes() for file in data_dir.glob("agent-smith.db*"))
+    assert b"Quiberon" not in stored_bytes(data_dir)
 
 
 def test_a_remote_model_reads_them_only_when_chosen(server, ollama, openai_server):

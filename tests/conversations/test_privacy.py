@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from agent_smith.conversations import live
+from agent_smith import chores
 from tests.support.loopback import eventually
 from tests.support.ollama import Reply
 from tests.support.page_client import Chat, until
@@ -76,7 +76,7 @@ def test_another_profile_can_reach_nothing(server, ollama):
 
 
 def test_a_deletion_can_be_undone_and_then_leaves_no_trace(serve, on_disk, monkeypatch):
-    monkeypatch.setattr(live, "PURGE_SECONDS", 0.05)
+    monkeypatch.setattr(chores, "PURGE_SECONDS", 0.05)
     server = serve()
     chat, kept = Chat(server), Chat(server)
     chat.ask("Where is zanzibarquux?")
@@ -100,6 +100,7 @@ def test_a_deletion_can_be_undone_and_then_leaves_no_trace(serve, on_disk, monke
     assert [hit["conversation"]["id"] for hit in found(server, "where")] == [kept.id]
 
 
+@pytest.mark.sqlite
 def test_a_server_that_stops_erases_what_it_deleted_and_leaves_another_its_undo(serve, on_disk):
     chat = Chat(serve())
     chat.ask("Where is zanzibarquux?")
@@ -131,6 +132,7 @@ def test_abandoned_temporary_and_empty_chats_go_by_themselves(server, monkeypatc
     clock = time.time
     monkeypatch.setattr(time, "time", lambda: clock() + 13 * 3600)
     server.app.conversations.purge()
+    server.app.conversations.purge_temporary_chats()
     assert [chat.request("GET").status_code for chat in (temporary, empty, used)] == [404, 404, 200]
 
 

@@ -6,6 +6,7 @@ import tantivy
 
 from agent_smith.knowledge.index.vectors import quantise
 from tests.support.loopback import eventually
+from tests.support.stores import stored_bytes
 
 SECRET = "zyxwvq"
 FILES = {"a.md": f"The word is {SECRET}.", "b.md": "Herons wade.", "c.md": "The car is red."}
@@ -31,7 +32,11 @@ def traces(data_dir, embed_server):
         except (FileNotFoundError, ValueError):  # a merge or an erasure took it meanwhile
             return path.exists()
 
-    return lambda: [path.name for path in data_dir.rglob("*") if holds(path)]
+    def found():
+        in_store = ["the store"] * any(mark in stored_bytes(data_dir) for mark in marks)
+        return [path.name for path in data_dir.rglob("*") if holds(path)] + in_store
+
+    return found
 
 
 @pytest.fixture

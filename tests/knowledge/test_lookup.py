@@ -7,7 +7,7 @@ import pytest
 
 from agent_smith.config import Config
 from agent_smith.knowledge.library import Library
-from agent_smith.store import Database
+from tests.support.stores import open_store
 
 GATE = "# Gate\n\nThe gate code is 4471.\n\n# Fees\n\nParking costs 10\n"
 
@@ -15,7 +15,7 @@ GATE = "# Gate\n\nThe gate code is 4471.\n\n# Fees\n\nParking costs 10\n"
 @pytest.fixture
 def library(data_dir):
     config = Config.model_validate({"knowledge": {"embedder": "none", "shipped": False}})
-    with closing(Database(data_dir)) as database, closing(Library(database, data_dir, config)) as opened:
+    with closing(open_store(data_dir)) as database, closing(Library(database, data_dir, config)) as opened:
         yield opened
 
 

@@ -5,6 +5,7 @@ import base64
 import pytest
 
 from tests.readers.samples import pdf, row_at, text_at, zipped
+from tests.support.stores import stored_bytes
 
 PASSAGE = "The pump must be primed before it is started."
 PAGE = text_at(72, 100, "Nothing of note.") + text_at(72, 396, PASSAGE) + text_at(72, 700, "The end.")
@@ -76,4 +77,4 @@ def test_an_attached_pdf_is_kept_with_its_conversation(serve, data_dir):
     assert http.post(f"{part}/page?profile_id=other", json=wanted).status_code == 404
     http.delete(chat).raise_for_status()
     server.app.conversations.purge(0)
-    assert not any(b"%PDF" in path.read_bytes() for path in data_dir.glob("agent-smith.db*"))
+    assert b"%PDF" not in stored_bytes(data_dir)

@@ -1,11 +1,9 @@
 """Uploads are kept, and what an earlier reader read is read again."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from tests.support.loopback import eventually
+from tests.support.stores import sql, uploaded_files
 
 
 @pytest.fixture
@@ -13,15 +11,14 @@ def misread(data_dir):
     """Leaves every document as an earlier, faulty reader would have."""
 
     def change(assignments="text = 'garbled'"):
-        with closing(sqlite3.connect(data_dir / "agent-smith.db")) as file, file:
-            file.execute(f"UPDATE documents SET reader_version = reader_version - 1, {assignments}")
-            file.execute("UPDATE passages SET text = 'garbled'")
+        sql(data_dir, f"UPDATE documents SET reader_version = reader_version - 1, {assignments}")
+        sql(data_dir, "UPDATE passages SET text = 'garbled'")
 
     return change
 
 
 def originals(data_dir):
-    return sorted(path.read_bytes() for path in (data_dir / "uploads").iterdir())
+    return uploaded_files(data_dir)
 
 
 def test_a_server_reads_folders_and_uploads_again(knowledge, write, misread):

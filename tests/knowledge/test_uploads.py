@@ -8,6 +8,7 @@ from agent_smith.config import load_config
 from agent_smith.knowledge.legacy import import_collections
 from tests.readers.samples import docx, locked_pdf, pdf, text_at, word_table
 from tests.support.loopback import eventually
+from tests.support.stores import holds, uploaded_files
 
 LONG = "\n\n".join(f"# Part {n}\n\nThe code of part {n} is K{n * 37}." for n in range(200))
 
@@ -26,9 +27,7 @@ def test_add_delete_and_add_again_leaves_one_copy(knowledge, data_dir):
     client.http.delete("/api/collections/notes").raise_for_status()
     assert client.search("herons")["results"] == []
     client.server.stop()
-    assert not [
-        path for path in data_dir.rglob("*") if path.is_file() and b"heron" in path.read_bytes().lower()
-    ]
+    assert not holds(data_dir, b"eron")
 
 
 def test_tables_and_encodings_are_searchable(knowledge):
@@ -133,7 +132,7 @@ def test_an_upload_left_unread_is_read_at_the_next_start(knowledge, config_file,
     client = knowledge()
     client.settled()
     assert client.sources("herons") == ["a.md"]
-    assert len(list((data_dir / "uploads").iterdir())) == 1
+    assert len(uploaded_files(data_dir)) == 1
 
 
 def test_a_slow_embedder_holds_up_nothing_and_can_be_cancelled(knowledge, embed_server):

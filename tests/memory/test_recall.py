@@ -7,6 +7,7 @@ import pytest
 
 from agent_smith.providers.encoders import files
 from tests.support.loopback import eventually
+from tests.support.stores import holds
 
 FACTS = ["I live in Oslo", "My cat is Tom", "I play the oboe", "We deploy on Tuesdays", "I am vegan"]
 EMBEDDER = {"knowledge": {"embedder": "ollama"}}
@@ -181,8 +182,7 @@ def test_forgetting_leaves_no_copy_in_receipts_or_on_disk(memory, ollama, how):
     else:
         memory.http.patch(f"/api/memories/{saved}", json={"text": "The vault is empty"})
     assert "Quercus" not in memory.http.get(f"{conversation}/messages/{answer}/receipt").text
-    files = [path for path in memory.server.data_dir.rglob("*") if path.is_file()]
-    assert [path.name for path in files if b"Quercus" in path.read_bytes()] == []
+    assert not holds(memory.server.data_dir, b"Quercus")
     memory.say("Where is the vault?")
     assert "Quercus" not in ollama.last_question
 

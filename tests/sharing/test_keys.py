@@ -1,13 +1,11 @@
 """`agent-smith keys`, beside a running server."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from agent_smith.config import load_config
 from agent_smith.errors import ConfigError
 from agent_smith.server.run import listen
+from tests.support.stores import sql, stored_bytes
 from tests.support.team import make_key
 
 
@@ -41,7 +39,7 @@ def test_a_key_works_at_once_and_the_last_one_revoked_leaves_the_server_locked(s
 def test_an_operators_key_for_a_named_profile_is_stored_hashed(serve, cli, data_dir):
     key = cli("keys", "create", "admin", "--operator", "--profile", "default").stdout.strip()
     # Before a server runs here: closing the file would drop every lock that this process holds on it.
-    stored = b"".join(file.read_bytes() for file in data_dir.glob("*.db*"))
+    stored = stored_bytes(data_dir)
     assert b"admin" in stored
     assert key[6:].encode() not in stored
     assert status(serve(), key).json().items() >= {"operator": True, "profile": "default"}.items()
@@ -77,8 +75,7 @@ def test_only_a_locked_server_listens_beyond_loopback(serve, config_file, data_d
 def test_a_store_that_loses_its_keys_does_not_open_the_server(serve, data_dir):
     make_key(data_dir, "red")
     server = serve()
-    with closing(sqlite3.connect(server.app.database.path, isolation_level=None)) as file:
-        file.execute("DELETE FROM access_keys")
+    sql(data_dir, "DELETE FROM access_keys")
     assert status(server).status_code == 401
 
 

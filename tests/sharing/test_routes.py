@@ -33,13 +33,14 @@ def code(response):
 
 def test_without_a_key_only_health_answers(server, operator):
     assert {route for route in operations(operator) if call(server, *route).status_code != 401} == {
-        ("GET", "/healthz")
+        ("GET", "/healthz"),
+        ("GET", "/readyz"),
     }
     assert server.http.get("/openapi.json").status_code == 401
 
 
 def test_a_member_is_refused_every_route_that_is_not_listed_for_members(red, operator):
-    routes = operations(operator).keys() - {("GET", "/healthz")}
+    routes = operations(operator).keys() - {("GET", "/healthz"), ("GET", "/readyz")}
     refused = {route for route in routes if code(call(red, *route)) == "operator_only"}
     assert routes - refused == {(method, path.replace(":path", "")) for method, path in MEMBER_ROUTES}
     assert refused >= {

@@ -1,5 +1,6 @@
 """Drives a conversation through the routes that the page uses."""
 
+import copy
 import json
 from contextlib import contextmanager
 
@@ -11,6 +12,12 @@ class Chat:
         self.path = "/api/conversations"
         self.id = self.ok("POST", json={"settings": settings, "temporary": temporary})["id"]
         self.path += f"/{self.id}"
+
+    def through(self, server):
+        """The same conversation, reached through another server or with another key."""
+        chat = copy.copy(self)
+        chat.server = server
+        return chat
 
     def request(self, method, path="", **options):
         return self.server.http.request(

@@ -6,13 +6,13 @@ from contextlib import closing
 import httpx2
 
 from agent_smith.access import AccessKeys
-from agent_smith.store import Database
 from tests.support.loopback import eventually
+from tests.support.stores import open_store
 
 
 def make_key(data_dir, name, profile=None, *, operator=False):
     """What `agent-smith keys create` does, without the time that a process takes to start."""
-    with closing(Database(data_dir)) as database:
+    with closing(open_store(data_dir)) as database:
         return AccessKeys(database).create(name, profile or name, operator=operator)
 
 

@@ -1,6 +1,5 @@
 """`backup` and `restore`, as other processes beside a running server."""
 
-import shutil
 import threading
 import zipfile
 from itertools import count
@@ -11,6 +10,7 @@ import pytest
 from agent_smith.store.database import FORMAT
 from tests.support.loopback import eventually
 from tests.support.page_client import Chat
+from tests.support.stores import lose_everything
 
 VECTORS = {"knowledge": {"embedder": "ollama", "embed_model": "vectors"}}
 
@@ -94,6 +94,7 @@ def test_a_running_server_serves_the_restored_data_and_nothing_else(serve, ollam
     assert served() == before
 
 
+@pytest.mark.sqlite
 def test_a_running_server_follows_restored_providers_and_uploads(
     serve, openai_server, succeed, back_up, data_dir, sql
 ):
@@ -133,7 +134,7 @@ def test_a_backup_made_among_uploads_holds_each_that_was_acknowledged(serve, suc
         enough.set()
         uploader.join()
     server.stop()
-    shutil.rmtree(data_dir)
+    lose_everything(data_dir)
 
     succeed("restore", backup)
     server = serve()
@@ -143,6 +144,7 @@ def test_a_backup_made_among_uploads_holds_each_that_was_acknowledged(serve, suc
     assert acknowledged <= {file["source"] for file in files}
 
 
+@pytest.mark.sqlite
 def test_a_damaged_foreign_or_newer_backup_changes_nothing(
     cli, succeed, back_up, tmp_path, data_dir, dump, sql, scribble
 ):
@@ -176,6 +178,7 @@ def test_a_damaged_foreign_or_newer_backup_changes_nothing(
     assert not list(data_dir.glob(".*"))
 
 
+@pytest.mark.sqlite
 def test_a_damaged_store_never_replaces_a_good_backup_and_is_kept_by_restore(
     cli, succeed, back_up, data_dir, scribble
 ):
@@ -205,13 +208,14 @@ def test_keys_outlast_a_restore_and_a_new_folder_takes_the_backups(serve, succee
     assert (status(old), status(new)) == (401, 200)
 
     server.stop()
-    shutil.rmtree(data_dir)
+    lose_everything(data_dir)
     succeed("restore", backup)
     server = serve()
     assert (status(old), status(new)) == (200, 401)
 
 
 @pytest.mark.parametrize("backup_has_a_key", [False, True])
+@pytest.mark.sqlite
 def test_a_server_whose_keys_were_damaged_stays_locked(serve, succeed, back_up, scribble, backup_has_a_key):
     succeed("memory", "add", "I like tea")
     backup = back_up()
@@ -228,12 +232,14 @@ def test_a_server_whose_keys_were_damaged_stays_locked(serve, succeed, back_up, 
     assert "I like tea" in http.get("/v1/rag/memory", headers={"authorization": f"Bearer {new}"}).text
 
 
+@pytest.mark.sqlite
 def test_losing_the_store_does_not_open_a_locked_server(serve, succeed, data_dir):
     succeed("keys", "create", "old")
     (data_dir / "agent-smith.db").write_bytes(b"")
     assert serve().http.get("/v1/models").status_code == 401
 
 
+@pytest.mark.sqlite
 def test_a_wrong_path_is_named(cli, succeed, data_dir):
     assert "There is no data in" in cli("backup").stderr
     assert not data_dir.exists()

@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 import agent_smith
-from agent_smith.store import Database
+from agent_smith.store import open_database
 from agent_smith.store.database import FORMAT
 from tests.support.page_client import Chat
+
+pytestmark = pytest.mark.sqlite
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
 MIGRATION = """
@@ -100,7 +102,7 @@ def test_the_folder_and_backups_are_private_even_after_a_careless_copy(chatted, 
     assert (mode(data_dir), mode(data_dir / "agent-smith.db")) == (0o700, 0o600)
     for path in (data_dir, *data_dir.iterdir()):
         path.chmod(mode(path) | 0o055)
-    Database(data_dir).close()
+    open_database(data_dir).close()
     assert not [path for path in (data_dir, *data_dir.iterdir()) if mode(path) & 0o077]
     assert mode(Path(cli("backup").stdout.strip())) == 0o600
 

@@ -2,6 +2,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.sqlite
+
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows does not take its folders from the environment")
 def test_the_data_is_the_same_from_any_directory_and_lies_in_neither(cli, handbook, tmp_path):

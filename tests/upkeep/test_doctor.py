@@ -10,6 +10,7 @@ def lines(done, level):
     return [line.removeprefix(level).strip() for line in done.stdout.splitlines() if line.startswith(level)]
 
 
+@pytest.mark.sqlite
 def test_a_healthy_set_up_passes_and_nothing_is_made_or_asked(cli, ollama, data_dir):
     ollama.install("vectors", "embedding")
     done = cli("doctor", config={"knowledge": {"embedder": "ollama", "embed_model": "vectors"}})
@@ -60,6 +61,7 @@ def test_offline_contacts_no_remote_provider(cli):
     assert (done.returncode, "Not contacted" in done.stdout, "sk-secret" in done.stdout) == (0, True, False)
 
 
+@pytest.mark.sqlite
 def test_a_broken_config_and_a_damaged_store_are_both_reported(cli, scribble):
     cli("memory", "add", "I like tea")
     scribble()

@@ -1,28 +1,28 @@
 """Every later version must open these data folders whole. Add to them; never regenerate one."""
 
-import importlib
-import pkgutil
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
 
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from agent_smith.conversations.store import Conversations
-from agent_smith.store import Database, tables
+from agent_smith.store import open_database, tables
+
+pytestmark = pytest.mark.sqlite
 
 FOLDERS = Path(__file__).with_name("data_folders")
 FORMAT_1_KEY = "smith_96744c289333497b1a05f2cbcb86a9e30367adb8df853352"  # opens only this fixture
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(data_dir):
-    for module in pkgutil.iter_modules(tables.__path__):
-        importlib.import_module(f"{tables.__name__}.{module.name}")
+    tables.every_table()
     options = {"include_name": lambda name, *_: not (name or "").startswith("conversation_search")}
-    with Database(data_dir).read() as connection:
+    with open_database(data_dir).read() as connection:
         assert compare_metadata(MigrationContext.configure(connection, opts=options), tables.metadata) == []
 
 
@@ -67,7 +67,7 @@ def test_conversations_of_format_1_are_found_by_their_signs(data_dir):
     shutil.copytree(FOLDERS / "format-1", data_dir)
     with closing(sqlite3.connect(data_dir / "agent-smith.db")) as file, file:
         file.execute("UPDATE conversation_search SET text = 'Twenty in C++' WHERE text LIKE '%twenty%'")
-    with closing(Database(data_dir)) as database:
+    with closing(open_database(data_dir)) as database:
         (hit,) = Conversations(database).search("default", "c++")
         assert Conversations(database).search("default", "c#") == []
     assert [(piece.text, piece.match) for piece in hit.snippet] == [("Twenty in ", False), ("C++", True)]

@@ -1,13 +1,12 @@
 """Code is cut along its definitions, and a name's place, text and uses are looked up exactly."""
 
 import re
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from agent_smith import AgentSmith
 from tests.support.page_client import Chat, text_of
+from tests.support.stores import sql
 from tests.whole.samples import said, sources_of, uploaded
 
 STEPS = "".join(f"        total += self.rates[{step}] * weight  # step {step}\n" for step in range(120))
@@ -160,9 +159,8 @@ def test_another_profile_finds_nothing(smith, config_file):
 
 
 def test_code_that_was_indexed_earlier_is_cut_again(smith, config_file, folder, data_dir):
-    with closing(sqlite3.connect(data_dir / "agent-smith.db")) as file, file:
-        file.execute("UPDATE documents SET reader_version = reader_version - 1")
-        file.execute("UPDATE passages SET heading = '', first_line = NULL, last_line = NULL")
+    sql(data_dir, "UPDATE documents SET reader_version = reader_version - 1")
+    sql(data_dir, "UPDATE passages SET heading = '', first_line = NULL, last_line = NULL")
     smith.ingest("papers", folder)
     assert any("round_price" in hit.heading and "lines" in hit.heading for hit in smith.search("round_price"))
 

@@ -1,9 +1,7 @@
 """A summary covers all of a document, and what was summarised is kept no longer than the document."""
 
 import asyncio
-import sqlite3
 import threading
-from contextlib import closing
 
 import pytest
 
@@ -12,6 +10,7 @@ from agent_smith.messages import Attachment, Text
 from tests.support.loopback import eventually
 from tests.support.ollama import OllamaStandIn, Reply
 from tests.support.page_client import Chat, text_of
+from tests.support.stores import sql
 from tests.whole.samples import attached, decision, notices_of, report, said, sources_of
 
 ALL = [decision(number) for number in range(1, 11)]
@@ -19,8 +18,7 @@ ASK = "Summarise harbour-report.md"
 
 
 def kept(data_dir):
-    with closing(sqlite3.connect(data_dir / "agent-smith.db")) as file:
-        return file.execute("SELECT count(*) FROM section_summaries").fetchone()[0]
+    return sql(data_dir, "SELECT count(*) FROM section_summaries")[0][0]
 
 
 def has_all(text):

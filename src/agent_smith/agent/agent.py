@@ -26,7 +26,14 @@ _MEMORY = Model("builtin/memory", "builtin", "memory", remote=False, window=0)
 
 class Agent:
     def __init__(
-        self, planner: Planner, memories: Memories, turn_log: TurnLog, keys: AccessKeys, *, one_shot: bool
+        self,
+        planner: Planner,
+        memories: Memories,
+        turn_log: TurnLog,
+        replays: Replays,
+        keys: AccessKeys,
+        *,
+        one_shot: bool,
     ) -> None:
         """`one_shot` is for a process that ends with its answer, and so has nothing to read ahead for."""
         self.planner = planner
@@ -35,7 +42,7 @@ class Agent:
         self._turn_log = turn_log
         self._one_shot = one_shot
         self._read_ahead = ReadAhead(planner, keys)
-        self._replays = Replays()
+        self._replays = replays
 
     async def turn(self, request: TurnRequest) -> AsyncGenerator[Event, None]:
         """Raises `SmithError` if the turn fails, at any point. Closing the generator stops every step."""
@@ -59,8 +66,9 @@ class Agent:
                         yield step
                     plan = planning.result()
                     loop = Loop(plan, record, planner.config.agent.max_iterations, request.approve)
+                turn = request.profile, loop.prompt
                 if request.client_tools:
-                    loop.replay = self._replays.of_turn(request.profile, loop.prompt)
+                    loop.replay = await asyncio.to_thread(self._replays.for_calls_in, *turn)
                 watched.loop, watched.preparing = loop, record.seconds["preparing"]
                 yield Started(plan.layout.model, record.grounding)
                 for notice in plan.notices:
@@ -68,6 +76,8 @@ class Agent:
                 async with aclosing(loop.run()) as events:
                     async for event in events:
                         yield event
+                if request.client_tools and loop.replay:
+                    await asyncio.to_thread(self._replays.keep, *turn, loop.replay)
                 answer, added = "".join(loop.text), ""
                 for addendum in plan.addenda:
                     if text := addendum(answer, record.grounding.sources):
@@ -86,7 +96,8 @@ class Agent:
         record.seconds |= {"reading": loop.reading_seconds or 0.0, "writing": loop.writing_seconds}
         check = await self._check(request, record, loop, answer)
         if not request.from_program:
-            planner.recent.note(request.profile, answer + added, record.grounding.sources)
+            if not request.conversation_id:
+                await planner.recent.note(request.profile, answer + added, record.grounding.sources)
             if not self._one_shot:
                 self._read_ahead.after(request, answer + added)
         written, seconds = loop.usage.completion_tokens, loop.writing_seconds

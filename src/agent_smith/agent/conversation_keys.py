@@ -7,16 +7,12 @@ from contextlib import suppress
 from secrets import token_hex
 from time import monotonic
 
-from sqlalchemy import insert
-from sqlalchemy.exc import IntegrityError
-
 from agent_smith.agent.events import TurnRequest
 from agent_smith.errors import StoreError
 from agent_smith.messages import Attachment, Image, Text
 from agent_smith.providers.base import Model
-from agent_smith.store import Database
-from agent_smith.store.settings import current_setting
-from agent_smith.store.tables.settings import settings
+from agent_smith.store.database import SETTINGS, Database
+from agent_smith.store.settings import current_setting, read_setting, write_setting
 
 _SETTING = "conversation_key_secret"
 _MAX_AGE = 60.0  # seconds; a restore may bring another secret, and all replicas must come to agree
@@ -44,10 +40,10 @@ class ConversationKeys:
     def _stored_secret(self) -> str:
         if secret := current_setting(self._database, _SETTING):
             return str(secret)
-        # Of replicas that start together, the first to write wins.
-        with suppress(IntegrityError), self._database.write() as connection:
-            connection.execute(insert(settings).values(key=_SETTING, value=self._secret))
-        return str(current_setting(self._database, _SETTING, self._secret))
+        with self._database.write(SETTINGS, _SETTING) as connection:
+            secret = read_setting(connection, _SETTING, self._secret)  # another replica may have been first
+            write_setting(connection, _SETTING, secret)
+        return str(secret)
 
 
 def _opening(request: TurnRequest) -> list[tuple[int, str, str]]:

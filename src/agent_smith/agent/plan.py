@@ -177,7 +177,7 @@ class Planner:
             model=layout.model,
             collections=scope.collections,
             own_documents=scope.own_documents,
-            earlier=self.recent.latest(request.profile, history),
+            earlier=await self.recent.latest(request.profile, history, saved=bool(request.conversation_id)),
             set_aside=set_aside,
             in_view=[file for turn in turns[first:] for file in turn.files],
             room=max(room - turns[-1].tokens, room // 4),

@@ -195,7 +195,7 @@ class Terminal:
         except (KeyboardInterrupt, EOFError):
             await self._session.stop()
         else:
-            self._session.decide(approval.tool_call_id, reply.strip().lower() in ("y", "yes"))
+            await self._session.decide(approval.tool_call_id, reply.strip().lower() in ("y", "yes"))
 
     @contextmanager
     def _interrupt_stops_the_answer(self) -> Iterator[None]:

@@ -73,7 +73,7 @@ async def _serve(args: argparse.Namespace, config: Config, data_dir: Path) -> in
             for stop in (signal.SIGINT, *_endings()):
                 signal.signal(stop, server.handle_exit)
             _started()
-            greeting = f"agent-smith is at {url_of(listener)}\nIts data is in {app.data_dir}"
+            greeting = f"agent-smith is at {url_of(listener)}\nIts data is in {app.database.name}"
             if config.logging.format == "json":  # where a line of plain text would trip the collector
                 logging.getLogger(__name__).info(greeting)
             else:

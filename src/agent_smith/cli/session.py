@@ -99,9 +99,9 @@ class Session:
         if self.id and self.last_id:
             await self.app.live.stop(self.profile, self.id, self.last_id)
 
-    def decide(self, tool_call_id: str, allow: bool) -> None:
+    async def decide(self, tool_call_id: str, allow: bool) -> None:
         if self.id and self.last_id:
-            self.app.live.decide(self.profile, self.id, self.last_id, tool_call_id, allow)
+            await self.app.live.decide(self.profile, self.id, self.last_id, tool_call_id, allow)
 
     async def prepare(self, draft: str) -> None:
         parts = [*self.attached, Text(draft)] if draft else []

@@ -37,12 +37,37 @@ def cache_folder() -> Path:
 def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Config:
     """`overrides` has the file's shape and wins over it."""
     file = path or default_config_path()
-    environment = {**_read_dotenv(file.parent / ".env"), **os.environ}
-    written: dict[str, Any] = {}
-    if path or file.exists():
-        from agent_smith.config.yaml_file import read_yaml
+    return _validated(file, _environment(file), _read(file) if path or file.exists() else {}, overrides)
 
-        written = read_yaml(file)
+
+def load_database_url(path: Path | None = None) -> str | None:
+    """For the commands that must work whatever else is wrong with the config."""
+    file = path or default_config_path()
+    try:
+        may_name_it = b"database_url" in file.read_bytes().replace(b"\0", b"")  # also as UTF-16
+    except OSError:
+        may_name_it = bool(path) or os.path.lexists(file)  # the SQLite file may be the wrong store
+    written = (
+        {key: value for key, value in _read(file).items() if key == "database_url"} if may_name_it else {}
+    )
+    ignored = {"OLLAMA_HOST", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AGENT_SMITH_API_KEY"}
+    environment = {name: value for name, value in _environment(file).items() if name not in ignored}
+    return _validated(file, environment, written, None).database
+
+
+def _environment(file: Path) -> dict[str, str]:
+    return {**_read_dotenv(file.parent / ".env"), **os.environ}
+
+
+def _read(file: Path) -> dict[str, Any]:
+    from agent_smith.config.yaml_file import read_yaml  # slow to import
+
+    return read_yaml(file)
+
+
+def _validated(
+    file: Path, environment: Mapping[str, str], written: dict[str, Any], overrides: Mapping[str, Any] | None
+) -> Config:
     try:
         values = _merge(_expand(written, environment, ()), overrides or {})
         config = Config.model_validate(_merge(_from_environment(values, environment), values))
@@ -107,7 +132,11 @@ def _from_environment(values: dict[str, Any], environment: Mapping[str, str]) ->
         # A vendor's key goes to another address only when the file says so.
         if key and (url is None or str(url).rstrip("/") == DEFAULT_URLS[kind]):
             providers[kind] = {"api_key": key}
-    return {"providers": providers, "server": {"api_key": environment.get("AGENT_SMITH_API_KEY")}}
+    return {
+        "providers": providers,
+        "server": {"api_key": environment.get("AGENT_SMITH_API_KEY")},
+        "database_url": environment.get("AGENT_SMITH_DATABASE_URL"),
+    }
 
 
 def _merge(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:

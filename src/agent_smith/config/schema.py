@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from agent_smith.config.addresses import host_of, is_private
 from agent_smith.config.knowledge import KnowledgeConfig
-from agent_smith.config.section import ApiKey, HttpUrl, Section
+from agent_smith.config.section import ApiKey, DatabaseUrl, HttpUrl, Section
 from agent_smith.config.tools import McpServerConfig, ToolsConfig
 
 ProviderKind = Literal["ollama", "openai", "anthropic", "builtin"]
@@ -86,6 +86,7 @@ class ServerConfig(Section):
     cors_origins: tuple[str, ...] = ()
     requests_per_key: int = Field(default=32, ge=1)
     heartbeat_seconds: float = Field(default=5, gt=0)
+    drain_seconds: float | None = Field(default=None, ge=0)  # None: 30 with database_url, and else none
     keep_responses_days: float = Field(default=7, ge=0, le=36_500)
 
 
@@ -110,6 +111,7 @@ class Config(Section):
     default_provider: str | None = None
     providers: dict[ProviderName, ProviderConfig] = Field(default_factory=dict)
     offline: bool = False
+    database_url: DatabaseUrl = None
     agent: AgentConfig = Field(default_factory=AgentConfig)
     server: ServerConfig = Field(default_factory=ServerConfig)
     logging: LoggingConfig = Field(default_factory=LoggingConfig)
@@ -153,6 +155,10 @@ class Config(Section):
     def providers_set_up(self) -> set[str]:
         """Those that the user wrote down, and not those found in the environment."""
         return self.providers.keys() - self._found
+
+    @property
+    def database(self) -> str | None:
+        return self.database_url.get_secret_value() if self.database_url else None
 
     @property
     def web_allowed(self) -> bool:

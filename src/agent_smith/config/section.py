@@ -30,5 +30,16 @@ def _key(value: object) -> object:
     return key or None
 
 
+def _database_url(value: object) -> object:
+    if value is None or isinstance(value, SecretStr):
+        return value
+    if not (isinstance(value, str) and value.strip().startswith(("postgresql://", "postgres://"))):
+        if not str(value).strip():
+            return None
+        raise ValueError("write it as postgresql://USER:PASSWORD@HOST:5432/NAME, or leave it out for SQLite")
+    return value.strip()
+
+
+DatabaseUrl = Annotated[SecretStr | None, BeforeValidator(_database_url)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 ApiKey = Annotated[SecretStr | None, BeforeValidator(_key)]

@@ -9,7 +9,7 @@ from agent_smith.conversations import rows
 from agent_smith.conversations.scratch import Scratch
 from agent_smith.errors import NotFoundError
 from agent_smith.messages import Attachment
-from agent_smith.store import Database
+from agent_smith.store.database import PROFILES, Database
 from agent_smith.store.tables.conversations import attached_pdfs
 
 
@@ -20,7 +20,7 @@ class AttachedPdfs:
         self._home = home
 
     def keep(self, profile: str, conversation_id: str, attachment: Attachment, content: bytes) -> None:
-        with self._home(conversation_id).write() as connection:
+        with self._home(conversation_id).write(PROFILES, profile, conversation_id) as connection:
             key = _key(rows.find(connection, profile, conversation_id).number, attachment)
             connection.execute(delete(attached_pdfs).filter_by(**key))
             connection.execute(insert(attached_pdfs).values(content=content, **key))

@@ -1,67 +1,83 @@
 """Answers that run as tasks of their own, so that they outlive whoever is watching."""
 
 import asyncio
-import logging
+import time
 from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import aclosing, suppress
+from contextlib import ExitStack, aclosing, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import count
+from typing import TYPE_CHECKING
 
-from agent_smith.access import OWNER, Caller
-from agent_smith.agent.agent import Agent
-from agent_smith.agent.events import Finished
+from agent_smith.access import OWNER, Caller, KeyLimit
+from agent_smith.conversations.answering import Answerer
+from agent_smith.conversations.elsewhere import DECIDE, STOP, AnswerElsewhere
 from agent_smith.conversations.events import Ended, LiveEvent
-from agent_smith.conversations.history import turn_request
 from agent_smith.conversations.records import (
     Conversation,
     ConversationSettings,
     Exchange,
-    Failure,
     Retry,
     SavedMessage,
     Status,
     UserPart,
 )
-from agent_smith.conversations.run import RunningAnswer, not_waiting
-from agent_smith.conversations.store import Conversations
-from agent_smith.errors import ConflictError, ForbiddenError, InvalidRequestError, SmithError, StoreError
-from agent_smith.knowledge.library import Library
-from agent_smith.messages import Message, Text, ToolCall
-from agent_smith.providers.base import Notice
+from agent_smith.conversations.rows import TEMPORARY
+from agent_smith.conversations.run import RunningAnswer, not_waiting, refuse_foreign_decision
+from agent_smith.conversations.store import SCRUBBED, Conversations
+from agent_smith.errors import ConflictError, InvalidRequestError, NotFoundError
+from agent_smith.messages import Text
+from agent_smith.store import Database
 
-SAVE_SECONDS = 1.0
-PURGE_SECONDS = 15.0
+if TYPE_CHECKING:
+    from agent_smith.conversations.relay import Relay
+
 _AS_BEFORE = Retry()
-
-log = logging.getLogger(__name__)
 
 
 class LiveAnswers:
-    """A conversation has one answer under way at a time."""
+    """A conversation has one answer under way at a time, in this process or in another replica."""
 
     def __init__(
-        self, conversations: Conversations, agent: Agent, library: Library, *, can_ask: bool = True
+        self, database: Database, conversations: Conversations, answerer: Answerer, limit: KeyLimit
     ) -> None:
-        """`can_ask` says whether someone is there to approve a tool call."""
-        self._can_ask = can_ask
+        self._database, self._replicas = database, database.replicas
         self._conversations = conversations
-        self._agent = agent
-        self._library = library
-        self._runs: dict[tuple[str, str], tuple[RunningAnswer, asyncio.Task[None]]] = {}
-        self._starting = asyncio.Lock()
-        self._has_deleted = False
-        self._purger: asyncio.Task[None] | None = None
+        self._answerer = answerer
+        self._limit = limit
+        self._runs: dict[str, tuple[RunningAnswer, asyncio.Task[None]]] = {}  # by `_name`
+        self._starting: set[str] = set()
+        self._relay: Relay | None = None
+        self.has_deleted = False
 
-    def start(self) -> None:
-        """From now on, erases deleted conversations once their time for undo is over."""
-        self._purger = asyncio.create_task(self._keep_purging())
+    async def start(self) -> None:
+        if not self._replicas.possible:
+            return
+        from agent_smith.conversations.relay import Relay  # it needs the `postgres` extra
+
+        self._relay = Relay(self._database)
+        await self._relay.start()
+        soon = asyncio.get_running_loop().call_soon_threadsafe
+        self._replicas.listen(
+            STOP, lambda name, at: soon(self._steer, RunningAnswer.halt, name, at, "stopped")
+        )
+        self._replicas.listen(DECIDE, lambda *facts: soon(self._steer, RunningAnswer.decide_at, *facts))
+        self._replicas.listen(SCRUBBED, self._conversations.scrub_temporary_chats)
+
+    async def interrupt(self) -> None:
+        await asyncio.gather(*(self._halt(name, "interrupted") for name in self._runs))
 
     async def close(self) -> None:
-        await asyncio.gather(*(self._halt(*key, "interrupted") for key in self._runs))
-        if self._purger:
-            self._purger.cancel()
-        if self._has_deleted:  # otherwise the undo that would be cut short is another process's
-            await asyncio.to_thread(self._conversations.purge, 0)
+        await self.interrupt()
+        if self._relay:
+            await self._relay.close()
+
+    def is_idle(self) -> bool:
+        return not (self._runs or self._starting)
+
+    def erase_ended(self) -> None:
+        if self._relay:
+            self._relay.erase_ended(lambda name: name in self._runs)
 
     async def send(
         self,
@@ -92,31 +108,44 @@ class LiveAnswers:
 
     async def open(self, profile: str, conversation_id: str) -> Conversation:
         """The saved conversation, with the answer under way marked `streaming`."""
-        await self._halt_if_replaced(profile, conversation_id)
-        running = self._runs.get((profile, conversation_id))
-        saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
-        running = running or self._runs.get((profile, conversation_id))
-        if running is None:
+        name, read = (
+            _name(profile, conversation_id),
+            partial(self._conversations.get, profile, conversation_id),
+        )
+        await self._halt_if_replaced(name, conversation_id)
+        running = self._runs.get(name)
+        saved = await asyncio.to_thread(read)
+        if running := running or self._runs.get(name):
+            live = running[0].message()
+        elif not (self._relay and saved.messages and saved.messages[-1].status == "interrupted"):
             return saved
-        live = running[0].message()
+        elif await self._elsewhere(name, saved.messages[-1]):
+            live = replace(saved.messages[-1], status="streaming")
+        else:  # it may just have ended
+            return await asyncio.to_thread(read)
         return replace(saved, messages=tuple(live if one.id == live.id else one for one in saved.messages))
 
     async def follow(
         self, profile: str, conversation_id: str, message_id: int
     ) -> AsyncGenerator[LiveEvent, None]:
         """Every event from the answer's start; only the last if it is over. Leaving stops nothing."""
-        if run := self._run(profile, conversation_id, message_id):
-            async for event in run.follow():
-                yield event
-        else:
-            yield Ended(await self._saved(profile, conversation_id, message_id))
+        if answer := await self._under_way(profile, conversation_id, message_id):
+            async with aclosing(answer.follow()) as events:
+                async for event in events:
+                    yield event
+                    if isinstance(event, Ended):
+                        return
+        yield Ended(await self._saved(profile, conversation_id, message_id))
 
     async def stop(self, profile: str, conversation_id: str, message_id: int) -> SavedMessage:
-        if self._run(profile, conversation_id, message_id):
-            await self._halt(profile, conversation_id, "stopped")
+        match await self._under_way(profile, conversation_id, message_id):
+            case RunningAnswer():
+                await self._halt(_name(profile, conversation_id), "stopped")
+            case AnswerElsewhere() as answer:
+                await answer.stop()
         return await self._saved(profile, conversation_id, message_id)
 
-    def decide(
+    async def decide(
         self,
         profile: str,
         conversation_id: str,
@@ -125,17 +154,26 @@ class LiveAnswers:
         allow: bool,
         caller: Caller = OWNER,
     ) -> None:
-        run = self._run(profile, conversation_id, message_id)
-        if run is None:
-            raise not_waiting()
-        if run.caller.operator and not caller.operator:  # two keys may share a profile
-            raise ForbiddenError("Only an operator's key may decide this tool call.", code="operator_only")
-        run.decide(tool_call_id, allow)
+        answer = None
+        with suppress(NotFoundError):
+            answer = await self._under_way(profile, conversation_id, message_id)
+        match answer:
+            case RunningAnswer():
+                refuse_foreign_decision(answer.caller.operator, caller)
+                answer.decide(tool_call_id, allow)
+            case AnswerElsewhere():
+                await answer.decide(tool_call_id, allow, caller)
+            case None:
+                raise not_waiting()
 
     async def delete(self, profile: str, conversation_id: str) -> None:
-        await self._halt(profile, conversation_id, "stopped")
+        await self._halt(_name(profile, conversation_id), "stopped")
+        if self._relay:
+            saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
+            for last in saved.messages[-1:]:
+                await self.stop(profile, conversation_id, last.id)
         await asyncio.to_thread(self._conversations.delete, profile, conversation_id)
-        self._has_deleted = True
+        self.has_deleted = True
 
     async def prepare(
         self,
@@ -147,40 +185,42 @@ class LiveAnswers:
         caller: Caller = OWNER,
     ) -> None:
         """Has the model read the branch that ends at `parent_id`, and the draft, before they are sent."""
-        earlier: list[SavedMessage] = []
-        if conversation_id:
-            saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
-            earlier, settings = saved.path_to(parent_id), settings or saved.settings
-        if (profile, conversation_id) not in self._runs:
-            question = Message("user", tuple(draft)) if draft else None
-            settings, _ = await self._without_missing(profile, settings or ConversationSettings())
-            request = turn_request(profile, settings, earlier, question)
-            # Which tools are offered, and so how the prompt starts, depends on there being someone to ask.
-            await self._agent.prepare(
-                replace(
-                    request,
-                    approve=_deny if self._can_ask else None,
-                    caller=caller,
-                    conversation_id=conversation_id,
-                )
-            )
+        if _name(profile, conversation_id or "") not in self._runs:
+            await self._answerer.prepare(profile, conversation_id, parent_id, draft, settings, caller)
 
-    def _run(self, profile: str, conversation_id: str, message_id: int) -> RunningAnswer | None:
-        run, _ = self._runs.get((profile, conversation_id), (None, None))
-        return run if run and run.message_id == message_id else None
+    async def _under_way(
+        self, profile: str, conversation_id: str, message_id: int
+    ) -> RunningAnswer | AnswerElsewhere | None:
+        name = _name(profile, conversation_id)
+        if running := self._runs.get(name):
+            return running[0] if running[0].message_id == message_id else None
+        if self._relay is None:
+            return None
+        return await self._elsewhere(name, await self._saved(profile, conversation_id, message_id))
+
+    async def _elsewhere(self, name: str, saved: SavedMessage) -> AnswerElsewhere | None:
+        """Until its last save, an answer is stored as `interrupted`."""
+        if not (self._relay and saved.status == "interrupted"):
+            return None
+        claimed = await asyncio.to_thread(self._replicas.claimed_elsewhere, [name])
+        return AnswerElsewhere(self._relay, self._replicas, name, saved.created_at) if claimed else None
+
+    def _steer(self, act: Callable[..., None], name: str, began_at: float, *facts: object) -> None:
+        if (running := self._runs.get(name)) and running[0].empty_answer.created_at == began_at:
+            act(running[0], *facts)
 
     async def _saved(self, profile: str, conversation_id: str, message_id: int) -> SavedMessage:
         return await asyncio.to_thread(self._conversations.message, profile, conversation_id, message_id)
 
-    async def _halt(self, profile: str, conversation_id: str, status: Status) -> None:
-        if running := self._runs.get((profile, conversation_id)):
+    async def _halt(self, name: str, status: Status) -> None:
+        if running := self._runs.get(name):
             run, task = running
             run.halt(status)
             await asyncio.shield(task)
 
-    async def _halt_if_replaced(self, profile: str, conversation_id: str) -> None:
+    async def _halt_if_replaced(self, name: str, conversation_id: str) -> None:
         """Ends an answer whose message a restored backup has taken away."""
-        if running := self._runs.get((profile, conversation_id)):
+        if running := self._runs.get(name):
             run, task = running
             if not await asyncio.to_thread(self._conversations.holds, conversation_id, run.empty_answer):
                 run.halt("failed")
@@ -194,105 +234,50 @@ class LiveAnswers:
         caller: Caller,
         retry: Retry = _AS_BEFORE,
     ) -> Exchange:
-        await self._halt_if_replaced(profile, conversation_id)
-        async with self._starting:
-            if (profile, conversation_id) in self._runs:
-                raise ConflictError("This conversation is still being answered. Wait, or stop that answer.")
-            exchange = await asyncio.to_thread(ask)
-            run = RunningAnswer(exchange.answer, caller)
-            task = asyncio.create_task(
-                self._see_through(profile, conversation_id, exchange.question, run, retry)
-            )
-            self._runs[profile, conversation_id] = run, task
-            return exchange
-
-    async def _see_through(
-        self, profile: str, conversation_id: str, question: SavedMessage, run: RunningAnswer, retry: Retry
-    ) -> None:
-        """Makes every save of the answer, one after another, so that none overtakes the last."""
-        save = partial(self._conversations.save_answer, profile, conversation_id)
-        turn = asyncio.create_task(self._answer(profile, conversation_id, question, run, retry))
-        turn.add_done_callback(lambda _: run.halt("complete"))
-        run.halted.add_done_callback(lambda _: turn.cancel())  # at once, even while a save waits for the disk
+        name = _name(profile, conversation_id)
+        await self._halt_if_replaced(name, conversation_id)
+        if name in self._runs or name in self._starting:
+            raise _still_answering()
+        self._starting.add(name)
         try:
-            saved_events = 0
-            while not (await asyncio.wait([run.halted], timeout=SAVE_SECONDS))[0]:
-                if saved_events < (saved_events := len(run.events)):
-                    with suppress(StoreError):  # the answer goes on, and the last save tells
-                        await asyncio.to_thread(save, run.message())
-            await asyncio.wait([turn])
-            error = None if turn.cancelled() else turn.exception()
-            status = "complete" if run.finished else run.halted.result()
-            last = run.message("failed", _failure(error)) if error else run.message(status)
-            last = await asyncio.to_thread(save, last, run.receipt)
-        except Exception as error:  # noqa: BLE001 - followers must hear of the end, whatever it was
-            last = run.message("failed", _failure(error))
+            exchange, claims = await asyncio.to_thread(self._claim_and_ask, name, ask, caller)
         finally:
-            run.halt("failed")
-            del self._runs[profile, conversation_id]
-        run.add(Ended(last))
+            self._starting.remove(name)
+        run = RunningAnswer(exchange.answer, caller)
+        if self._relay and not conversation_id.startswith(TEMPORARY):
+            self._relay.publish(name, run)
 
-    async def _answer(
-        self, profile: str, conversation_id: str, question: SavedMessage, run: RunningAnswer, retry: Retry
-    ) -> None:
-        saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
-        # A question typed with the web off is not searched for unasked when it is answered again.
-        asked = Message("user", question.parts, searched="" if question.private else None, own_material=False)
-        settings, notices = await self._without_missing(profile, saved.settings)
-        request = turn_request(profile, settings, saved.path_to(question.parent_id), asked)
-        request = replace(
-            request,
-            approve=run.approve if self._can_ask else None,
-            caller=run.caller,
-            on_unfinished=run.keep_unfinished,
-            temporary=saved.temporary
-            and self._can_ask,  # a script's chat is temporary without anyone's choice
-            web_query=retry.web_query,
-            more_evidence=retry.more_evidence,
-            past_conversations=retry.past_conversations,
-            conversation_id=conversation_id,
-        )
-        async with aclosing(self._agent.turn(request)) as events:
-            async for event in events:
-                if isinstance(event, Finished):
-                    run.finished = event
-                    run.receipt = event.receipt
-                elif not isinstance(event, ToolCall):  # those are for a client's own tools
-                    run.add(event)
-                    for notice in notices if event.type == "started" else ():
-                        run.add(notice)
-
-    async def _without_missing(
-        self, profile: str, settings: ConversationSettings
-    ) -> tuple[ConversationSettings, list[Notice]]:
-        """A conversation outlives the collections that were chosen for it."""
-        if not settings.collections:
-            return settings, []
-        missing = await asyncio.to_thread(self._library.missing, settings.collections, profile)
-        kept = tuple(name for name in settings.collections if name not in missing)
-        return replace(settings, collections=kept), [
-            Notice(
-                "collection_missing",
-                f"The collection {name} was deleted or is no longer shared, so it was not searched.",
-            )
-            for name in missing
-        ]
-
-    async def _keep_purging(self) -> None:
-        while True:
+        async def see_through() -> None:
             try:
-                await asyncio.to_thread(self._conversations.purge)
-            except StoreError as error:
-                log.warning("Deleted conversations are not erased yet: %s", error)
-            await asyncio.sleep(PURGE_SECONDS)
+                last = await self._answerer.answer(profile, conversation_id, exchange.question, run, retry)
+                await asyncio.to_thread(claims.close)  # before the end is told: the next question may follow
+            finally:
+                del self._runs[name]
+            run.add(Ended(last))
+
+        self._runs[name] = run, asyncio.create_task(see_through())
+        return exchange
+
+    def _claim_and_ask(
+        self, name: str, ask: Callable[[], Exchange], caller: Caller
+    ) -> tuple[Exchange, ExitStack]:
+        attempts = count()
+
+        def give_up() -> bool:
+            time.sleep(0.03)  # an answer's claim outlasts its last save by a moment
+            return next(attempts) > 3
+
+        with ExitStack() as claims:
+            if not claims.enter_context(self._replicas.claiming(name, give_up)):
+                raise _still_answering()
+            if self._limit.applies_to(caller):
+                claims.callback(self._limit.give_back, self._limit.take(caller, "answers"))
+            return ask(), claims.pop_all()
 
 
-async def _deny(_approval: object) -> bool:
-    return False
+def _name(profile: str, conversation_id: str) -> str:
+    return f"{conversation_id!a} of {profile!a}"
 
 
-def _failure(error: BaseException) -> Failure:
-    if isinstance(error, SmithError):
-        return Failure(error.code, str(error))
-    log.error("An answer failed", exc_info=error)
-    return Failure(SmithError.code, "The answer failed inside agent-smith. Its log has the details.")
+def _still_answering() -> ConflictError:
+    return ConflictError("This conversation is still being answered. Wait, or stop that answer.")

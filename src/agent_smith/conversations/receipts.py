@@ -1,7 +1,6 @@
 """Stores answers with their receipts, and takes forgotten memories and deleted conversations out of both."""
 
 import re
-import time
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ from agent_smith.agent.prompt.wording import defuse, entry
 from agent_smith.conversations.records import SavedMessage
 from agent_smith.conversations.rows import dump, load, read_message, rewrite_message
 from agent_smith.messages import Source
+from agent_smith.store.database import write_time
 from agent_smith.store.tables.conversations import conversations, memory_scrubs, memory_uses, receipts
 
 FORGOTTEN = "[forgotten]"
@@ -29,8 +29,10 @@ def write_answer(
     connection: Connection, conversation: int, message: SavedMessage, receipt: Receipt | None
 ) -> SavedMessage:
     """Leaves out the memories that were forgotten or edited since the answer began."""
-    since = select(memory_scrubs.c.memory).where(memory_scrubs.c.scrubbed_at >= message.created_at)
-    forgotten = set(connection.scalars(since))
+    forgotten: set[str] = set()
+    if used := _copied(message, receipt):
+        since = select(memory_scrubs.c.memory).where(memory_scrubs.c.scrubbed_at >= message.created_at)
+        forgotten.update(connection.scalars(since.where(memory_scrubs.c.memory.in_(used))))
     message = _message_without(message, forgotten)
     rewrite_message(connection, conversation, message)
     key = {"conversation": conversation, "message": message.id}
@@ -44,8 +46,7 @@ def write_answer(
 def note_memories(
     connection: Connection, conversation: int, message: SavedMessage, receipt: Receipt | None = None
 ) -> None:
-    sources = [*(message.answer.grounding.sources if message.answer else ()), *_sources_in(receipt)]
-    if used := set(filter(None, map(_origin, sources))):
+    if used := _copied(message, receipt):
         key = {"conversation": conversation, "message": message.id}
         connection.execute(delete(memory_uses).filter_by(**key))
         connection.execute(insert(memory_uses), [{**key, "memory": memory} for memory in used])
@@ -53,7 +54,7 @@ def note_memories(
 
 def scrub(connection: Connection, profile: str, memory_id: str) -> None:
     connection.execute(delete(memory_scrubs).filter_by(memory=memory_id))
-    connection.execute(insert(memory_scrubs).values(memory=memory_id, scrubbed_at=time.time()))
+    connection.execute(insert(memory_scrubs).values(memory=memory_id, scrubbed_at=write_time(connection)))
     uses = (
         select(memory_uses.c.conversation, memory_uses.c.message)
         .join(conversations, conversations.c.number == memory_uses.c.conversation)
@@ -63,6 +64,11 @@ def scrub(connection: Connection, profile: str, memory_id: str) -> None:
         message = _message_without(read_message(connection, conversation, message_id), {memory_id})
         receipt = read_receipt(connection, conversation, message_id)
         write_answer(connection, conversation, message, receipt and _receipt_without(receipt, {memory_id}))
+
+
+def _copied(message: SavedMessage, receipt: Receipt | None) -> set[str]:
+    sources = [*(message.answer.grounding.sources if message.answer else ()), *_sources_in(receipt)]
+    return set(filter(None, map(_origin, sources)))
 
 
 def _sources_in(receipt: Receipt | None) -> list[Source]:

@@ -15,7 +15,6 @@ from agent_smith.websearch.query import MAX_CHARACTERS
 
 Status = Literal["complete", "streaming", "stopped", "interrupted", "failed"]
 UserPart = Text | Image | Attachment
-MAX_MESSAGES = 2**24 - 1  # in one conversation
 
 
 @dataclass(frozen=True, slots=True)

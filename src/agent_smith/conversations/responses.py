@@ -1,7 +1,5 @@
 """What `/v1/responses` keeps, so that a later request can go on from it. A profile sees only its own."""
 
-import asyncio
-import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,14 +9,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, bindparam, delete, insert, literal, select
 
 from agent_smith.conversations.rows import dump, load
-from agent_smith.errors import NotFoundError, StoreError
+from agent_smith.errors import NotFoundError
 from agent_smith.messages import Message
 from agent_smith.store import Database
 from agent_smith.store.tables.responses import responses
 
-log = logging.getLogger(__name__)
-
-_PURGE_SECONDS = 600
+_SCOPE = "responses"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +38,7 @@ class KeptResponses:
             "messages": [dump(message) for message in messages],
             "body": body,
         }
-        with self._database.write() as connection:
+        with self._database.write(_SCOPE, body["id"]) as connection:
             connection.execute(insert(responses), row)
 
     def body(self, profile: str, response_id: str) -> dict[str, Any]:
@@ -57,8 +53,7 @@ class KeptResponses:
     def chain(self, profile: str, response_id: str) -> ResponseChain:
         """The conversation up to and including a response."""
         wanted = {"id": response_id, "profile": profile, "oldest": self._oldest()}
-        with self._database.read() as connection:
-            rows = connection.execute(_chain_query(), wanted).all()
+        rows = self._database.fetch(_chain_query(), wanted)
         if not rows:
             raise self._not_found(code="previous_response_not_found", param="previous_response_id")
         messages = load(list[Message], [message for row in rows for message in row.messages])
@@ -74,16 +69,11 @@ class KeptResponses:
     def delete_all(self, profile: str) -> int:
         return self._erase(responses.c.profile == profile)
 
-    async def keep_purging(self) -> None:
-        while True:
-            try:
-                await asyncio.to_thread(self._erase, responses.c.created_at <= self._oldest())
-            except StoreError as error:
-                log.warning("Expired responses are not erased yet: %s", error)
-            await asyncio.sleep(_PURGE_SECONDS)
+    def purge(self) -> None:
+        self._erase(responses.c.created_at <= self._oldest())
 
     def _erase(self, which: ColumnElement[bool]) -> int:
-        with self._database.write() as connection:
+        with self._database.write(_SCOPE, "erasing") as connection:
             erased = connection.execute(delete(responses).where(which)).rowcount
         if erased:
             self._database.checkpoint()

@@ -12,6 +12,7 @@ from agent_smith.conversations import search
 from agent_smith.conversations.records import Conversation, ConversationSummary, SavedMessage, no_such_message
 from agent_smith.errors import NotFoundError
 from agent_smith.store.tables.conversations import conversations, messages
+from agent_smith.store.text_search import TITLE, text_search
 
 TEMPORARY = "temporary-"  # begins the id of a chat that is kept in memory only
 
@@ -43,6 +44,8 @@ def listed(profile: str) -> Select[*tuple[Any, ...]]:
 def find(connection: Connection, profile: str, conversation_id: str) -> AnyRow:
     query = select(conversations).filter_by(profile=profile, id=conversation_id, deleted_at=None)
     row = connection.execute(query).first()
+    if row is None and conversation_id.startswith(TEMPORARY):
+        raise NotFoundError("This temporary chat has ended, or it is in the memory of another server.")
     if row is None:
         raise NotFoundError(f"The profile `{profile}` has no conversation `{conversation_id}`.")
     return row
@@ -59,17 +62,18 @@ def add_conversation(connection: Connection, profile: str, conversation: Convers
         for key, value in dump(replace(conversation, messages=())).items()
         if key in conversations.c
     }
-    number: int = connection.execute(insert(conversations), {**values, "profile": profile}).lastrowid
-    search.index(connection, number, [(search.TITLE, conversation.title)])
+    adding = insert(conversations).returning(conversations.c.number)
+    number: int = connection.execute(adding, {**values, "profile": profile}).scalar_one()
+    search.index(connection, number, [(TITLE, conversation.title)])
     return number
 
 
 def change(connection: Connection, row: AnyRow, **values: object) -> ConversationSummary:
     if values:
         connection.execute(update(conversations).filter_by(number=row.number), values)
-    changed = summary_of(connection.execute(select(conversations).filter_by(number=row.number)).one())
+    changed = load(ConversationSummary, {**row._asdict(), **values})
     if "title" in values:
-        search.index(connection, row.number, [(search.TITLE, changed.title)])
+        search.index(connection, row.number, [(TITLE, changed.title)])
     return changed
 
 
@@ -77,7 +81,7 @@ def erase(connection: Connection, which: ColumnElement[bool]) -> bool:
     numbers = connection.scalars(select(conversations.c.number).where(which)).all()
     if numbers:
         connection.execute(delete(conversations).where(which))
-        search.erase(connection, numbers)
+        text_search(connection).erase(numbers)
     return bool(numbers)
 
 

@@ -1,7 +1,7 @@
 """One answer under way: its events so far, and whoever waits for more."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -9,31 +9,80 @@ from agent_smith.access import Caller
 from agent_smith.agent.events import Approval, Finished, Grounding, Receipt, Regrounded, Started, ToolStarted
 from agent_smith.conversations.events import Decided, Ended, LiveEvent, ReasoningFound
 from agent_smith.conversations.records import AnswerDetails, Failure, SavedMessage, Status
-from agent_smith.errors import ConflictError
+from agent_smith.errors import ConflictError, ForbiddenError
 from agent_smith.messages import Part, Reasoning, Text, ToolCall, ToolResult, split_thinking
 from agent_smith.providers.base import Notice
 
 NOT_RUN = "Not run: the answer ended before the user allowed this."
 
 
-class RunningAnswer:
+class AnswerEvents:
+    def __init__(self) -> None:
+        self.events: list[LiveEvent] = []
+        self.on_growth: Callable[[], None] = lambda: None
+        self._is_over = False
+        self._grew = asyncio.Event()
+
+    def extend(self, events: Sequence[LiveEvent]) -> None:
+        self.events += events
+        self._is_over |= isinstance(events[-1], Ended)
+        self._grew.set()
+        self.on_growth()
+
+    def abandon(self) -> None:
+        self._is_over = True
+        self._grew.set()
+
+    async def until(self, condition: Callable[[], bool]) -> None:
+        """Or until the answer is over."""
+        while not (condition() or self._is_over):
+            self._grew.clear()
+            await self._grew.wait()
+
+    async def follow(self) -> AsyncGenerator[LiveEvent, None]:
+        """From the start. A slow reader gets longer pieces of text, and holds nobody up."""
+        seen = 0
+        while True:
+            await self.until(lambda: seen < len(self.events))  # noqa: B023 - called before `seen` changes
+            if not (news := self.events[seen:]):
+                return
+            seen += len(news)
+            for event in _joined(news):
+                yield event
+
+    def waiting_at(self, tool_call_id: str) -> int | None:
+        """The place among the events at which this call waits for approval."""
+        waiting = (
+            place
+            for place, event in enumerate(self.events)
+            if isinstance(event, Approval) and event.tool_call_id == tool_call_id
+        )
+        return next((place for place in waiting if self.decision(place) is None), None)
+
+    def decision(self, place: int) -> bool | None:
+        """Whether the approval at that place was given; None until it is decided."""
+        asked, *later = self.events[place:]
+        assert isinstance(asked, Approval)
+        replies = (event for event in later if isinstance(event, Decided))
+        return next((reply.allowed for reply in replies if reply.tool_call_id == asked.tool_call_id), None)
+
+
+class RunningAnswer(AnswerEvents):
     def __init__(self, empty_answer: SavedMessage, caller: Caller) -> None:
+        super().__init__()
         self.caller = caller
         self.message_id = empty_answer.id
-        self.events: list[LiveEvent] = []
         self.finished: Finished | None = None
         self.receipt: Receipt | None = None
         self.halted: asyncio.Future[Status] = asyncio.get_running_loop().create_future()
         self.empty_answer = empty_answer
         self._latest_text: str | None = ""  # None once its reasoning has been found
-        self._grew = asyncio.Event()
         self._approvals: dict[str, asyncio.Future[bool]] = {}
 
     def add(self, event: LiveEvent) -> None:
         if isinstance(event, Reasoning | ToolStarted):
             self._latest_text = ""
-        self.events += self._marking_reasoning(event) if isinstance(event, Text) else [event]
-        self._grew.set()
+        self.extend(self._marking_reasoning(event) if isinstance(event, Text) else [event])
 
     def _marking_reasoning(self, piece: Text) -> list[LiveEvent]:
         """Waits for the answer's first word, which tells a closing tag from one that is talked about."""
@@ -50,19 +99,6 @@ class RunningAnswer:
         if not self.halted.done():
             self.halted.set_result(status)
 
-    async def follow(self) -> AsyncGenerator[LiveEvent, None]:
-        """From the start. A slow reader gets longer pieces of text, and holds nobody up."""
-        seen = 0
-        while True:
-            while seen == len(self.events):
-                self._grew.clear()
-                await self._grew.wait()
-            news, seen = self.events[seen:], len(self.events)
-            for event in _joined(news):
-                yield event
-                if isinstance(event, Ended):
-                    return
-
     async def approve(self, approval: Approval) -> bool:
         self._approvals[approval.tool_call_id] = asyncio.get_running_loop().create_future()
         self.add(approval)
@@ -74,6 +110,12 @@ class RunningAnswer:
             raise not_waiting()
         reply.set_result(allow)
         self.add(Decided(tool_call_id, allow))
+
+    def decide_at(self, place: int, allow: bool) -> None:
+        """For another replica, which learns the outcome from the events."""
+        asked = self.events[place]
+        if isinstance(asked, Approval) and self.decision(place) is None and not self.halted.done():
+            self.decide(asked.tool_call_id, allow)
 
     def keep_unfinished(self, grounding: Grounding, receipt: Receipt) -> None:
         self.add(Regrounded(grounding))  # a search may have left before there was an answer
@@ -111,6 +153,11 @@ class RunningAnswer:
         if apart != parts:
             answer = replace(answer, check=None)  # its offsets count the reasoning too
         return replace(self.empty_answer, parts=tuple(apart), status=status, answer=answer)
+
+
+def refuse_foreign_decision(asked_by_operator: bool, caller: Caller) -> None:
+    if asked_by_operator and not caller.operator:  # two keys may share a profile
+        raise ForbiddenError("Only an operator's key may decide this tool call.", code="operator_only")
 
 
 def not_waiting() -> ConflictError:

@@ -19,7 +19,7 @@ class Scratch:
         return self._engine is not None
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, *_scope: str) -> Iterator[Connection]:
         with self._lock:
             self._engine = self._engine or _open()
             with self._engine.begin() as connection:

@@ -1,36 +1,23 @@
-"""The full-text index of titles and messages.
-
-A row's id is its conversation's number followed by the message's id (0 for the title), so matches
-group by conversation without a join.
-"""
+"""Finds conversations by the words in their titles and messages."""
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Integer, Select, column, delete, func, insert, select, table
+from sqlalchemy import Connection, Select, select
 
-from agent_smith.conversations.records import MAX_MESSAGES, Fragment, SavedMessage
+from agent_smith.conversations.records import Fragment, SavedMessage
 from agent_smith.errors import InvalidRequestError
 from agent_smith.messages import Attachment, Text
+from agent_smith.store.tables.conversations import conversations
+from agent_smith.store.text_search import CLOSE, OPEN, TITLE, SearchPhrase, row_id, text_search
 from agent_smith.text.scripts import UNSPACED
 
-TITLE = 0
 MAX_WORDS = 32
-_MESSAGE_BITS = MAX_MESSAGES.bit_length()
-
-_index = table(
-    "conversation_search",
-    column("rowid", Integer),
-    column("text"),
-    column("rank"),
-    column("conversation_search"),
-)
-_conversation = _index.c.rowid.bitwise_rshift(_MESSAGE_BITS)
-_message = _index.c.rowid.bitwise_and(MAX_MESSAGES)
 
 # Each character of these scripts is indexed alone, and a query finds any run of them as a phrase.
 _UNSPACED = re.compile(f"[{UNSPACED}・]+")
-_GAP, _OPEN, _CLOSE = "\x01", "\x02", "\x03"
+_GAP = "\x01"
 # The index drops punctuation. The signs that tell C++ and C# from C are indexed as a word of their own,
 # spelt in private-use characters.
 _SIGNS = re.compile(r"(?<=\w)[+#]+")
@@ -48,23 +35,13 @@ def searchable(message: SavedMessage) -> str:
 
 def index(connection: Connection, conversation: int, texts: Iterable[tuple[int, str]]) -> None:
     """Adds or replaces texts, by message id."""
-    rows = [{"rowid": _row(conversation, message), "text": _spaced(text)} for message, text in texts]
-    connection.execute(insert(_index).prefix_with("OR REPLACE"), rows)
+    text_search(connection).put((row_id(conversation, message), _spaced(text)) for message, text in texts)
 
 
-def erase(connection: Connection, conversations: Iterable[int]) -> None:
-    for number in conversations:
-        connection.execute(
-            delete(_index).where(_index.c.rowid.between(_row(number, 0), _row(number + 1, -1)))
-        )
-    # FTS5 keeps the words of deleted rows until it merges the segments that hold them.
-    connection.execute(insert(_index).values(conversation_search="optimize"))
-
-
-def with_any(starts: Sequence[str]) -> Select[int]:
-    """The conversation of each text that has a word with one of these starts, best first."""
-    phrases = ['"' + _spaced(start).replace('"', '""') + '"*' for start in starts[:MAX_WORDS]]
-    return select(_conversation).where(_matches(" OR ".join(phrases))).order_by(_index.c.rank)
+def with_any(connection: Connection, starts: Sequence[str], among: Select[Any]) -> list[int]:
+    """The numbers of those conversations that have a word with one of these starts, best first."""
+    phrases = [SearchPhrase(_spaced(start), unfinished=True) for start in starts[:MAX_WORDS]]
+    return list(dict(text_search(connection).best_first(phrases, among)))
 
 
 class Query:
@@ -74,44 +51,31 @@ class Query:
         words = [word for word in _spaced(text).split() if any(map(str.isalnum, word))]
         if len(words) > MAX_WORDS:
             raise InvalidRequestError(f"Search for at most {MAX_WORDS} words.", param="q")
-        self.phrases = ['"' + word.replace('"', '""') + '"' for word in words]
-        if words and len(words[-1]) > 1 and words[-1][-1].isalnum():
-            self.phrases[-1] += "*"
+        self.phrases = [
+            SearchPhrase(word, place == len(words) and len(word) > 1 and word[-1].isalnum())
+            for place, word in enumerate(words, 1)
+        ]
 
-    def conversations_by_word(self) -> list[Select[int]]:
-        return [select(_conversation).where(_matches(phrase)) for phrase in self.phrases]
-
-    def conversations_with_all_in_title(self) -> Select[int]:
-        return self.conversations_with_all_in_one_text().where(_message == TITLE)
-
-    def conversations_with_all_in_one_text(self) -> Select[int]:
-        return select(_conversation).where(_matches(" AND ".join(self.phrases)))
+    def narrowing(self, connection: Connection, listed: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
+        """Matches in the title first, then those within one message, then the rest."""
+        has_text_with = text_search(connection).has_text_with
+        return listed.where(*(has_text_with([phrase]) for phrase in self.phrases)).order_by(
+            ~has_text_with(self.phrases, title=True), ~has_text_with(self.phrases)
+        )
 
     def snippets(
-        self, connection: Connection, conversations: Sequence[int]
+        self, connection: Connection, numbers: Sequence[int]
     ) -> dict[int, tuple[int, tuple[Fragment, ...]]]:
         """For each conversation, the id of the message that matches best and the words around the match."""
-        any_word = _matches(" OR ".join(self.phrases))
-        worst_first = (
-            select(_conversation, _index.c.rowid)
-            .where(any_word, _conversation.in_(conversations))
-            .order_by(_message != TITLE, _index.c.rank.desc())
-        )
-        best = dict(connection.execute(worst_first).all())
-        snippet = func.snippet(_index.c.conversation_search, 0, _OPEN, _CLOSE, "…", 20)
-        # `+ 0` keeps SQLite from running the match once for each row.
-        rows = select(_conversation, _message, snippet).where(
-            any_word, (_index.c.rowid + 0).in_(best.values())
-        )
-        return {number: (message, _fragments(text)) for number, message, text in connection.execute(rows)}
-
-
-def _row(conversation: int, message: int) -> int:
-    return (conversation << _MESSAGE_BITS) + message
-
-
-def _matches(expression: str) -> ColumnElement[bool]:
-    return _index.c.text.match(expression)
+        search = text_search(connection)
+        among = select(conversations.c.number).where(conversations.c.number.in_(numbers))
+        titles_last = sorted(search.best_first(self.phrases, among), key=lambda text: text[1] == TITLE)
+        best = dict(reversed(titles_last))
+        snippets = search.snippets(self.phrases, [row_id(*text) for text in best.items()])
+        return {
+            number: (message, _fragments(snippets[row_id(number, message)]))
+            for number, message in best.items()
+        }
 
 
 def _spaced(text: str) -> str:
@@ -120,5 +84,5 @@ def _spaced(text: str) -> str:
 
 
 def _fragments(snippet: str) -> tuple[Fragment, ...]:
-    pieces = re.split(f"[{_OPEN}{_CLOSE}]", " ".join(snippet.translate(_AS_SIGNS).split()))
+    pieces = re.split(f"[{OPEN}{CLOSE}]", " ".join(snippet.translate(_AS_SIGNS).split()))
     return tuple(Fragment(text, match=place % 2 == 1) for place, text in enumerate(pieces) if text)

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import date, datetime
 
@@ -26,12 +27,13 @@ from agent_smith.conversations.rows import AnyRow, add_messages, dump, read_mess
 from agent_smith.conversations.scratch import Scratch
 from agent_smith.conversations.titles import UNTITLED, one_line, title_for
 from agent_smith.errors import ConflictError, InvalidRequestError, NotFoundError
-from agent_smith.store import Database
+from agent_smith.store.database import PROFILES, Database, write_time
 from agent_smith.store.tables.conversations import conversations, messages
 
 UNDO_SECONDS = 60
 ABANDONED_SECONDS = 12 * 3600  # for temporary chats, and conversations in which nothing was ever said
 MAX_TITLE = 200
+SCRUBBED = "scrubbed"  # a topic
 _LIST_ORDER = (conversations.c.pinned, conversations.c.updated_at, conversations.c.number)
 
 
@@ -47,7 +49,7 @@ class Conversations:
         new_id, now = (rows.TEMPORARY if temporary else "") + _new_id(), time.time()
         conversation = Conversation(new_id, UNTITLED, False, now, now, f"agent-smith:{new_id}")
         conversation = replace(conversation, settings=settings or conversation.settings, temporary=temporary)
-        with self._home(new_id).write() as connection:
+        with self._writing(profile, new_id) as connection:
             rows.add_conversation(connection, profile, conversation)
         return conversation
 
@@ -58,7 +60,7 @@ class Conversations:
         """
         conversation = _checked_import(conversation)
         same = select(conversations).filter_by(profile=profile, origin=conversation.origin)
-        with self._database.write() as connection:
+        with self._database.write(PROFILES, profile) as connection:
             earlier = connection.execute(same).first()
             if earlier and earlier.deleted_at is None:
                 number, added = earlier.number, merge.extend(connection, earlier, conversation)
@@ -114,19 +116,13 @@ class Conversations:
 
     def search(self, profile: str, text: str, limit: int = 30, offset: int = 0) -> list[ConversationHit]:
         """Matches in the title first, then those within one message, then the rest; each newest first."""
-        query, number = search.Query(text), conversations.c.number
+        query = search.Query(text)
         if not query.phrases:
             return []
-        matching = rows.listed(profile).where(
-            *(number.in_(having) for having in query.conversations_by_word())
-        )
-        matching = matching.order_by(
-            number.not_in(query.conversations_with_all_in_title()),
-            number.not_in(query.conversations_with_all_in_one_text()),
-            conversations.c.updated_at.desc(),
-            number.desc(),
-        )
         with self._database.read() as connection:
+            matching = query.narrowing(connection, rows.listed(profile)).order_by(
+                conversations.c.updated_at.desc(), conversations.c.number.desc()
+            )
             found = connection.execute(matching.limit(limit).offset(offset)).all()
             best = query.snippets(connection, [row.number for row in found])
         return [
@@ -146,8 +142,8 @@ class Conversations:
             query = query.where(said.exists())
         with self._database.read() as connection:
             ids = dict(connection.execute(query.order_by(conversations.c.updated_at.desc())).all())
-            numbers = dict.fromkeys(connection.scalars(search.with_any(starts))) if starts else ids
-        return [ids[number] for number in numbers if number in ids]
+            among = query.with_only_columns(conversations.c.number)
+            return [ids[number] for number in (search.with_any(connection, starts, among) if starts else ids)]
 
     def exists(self, profile: str, conversation_id: str) -> bool:
         with self._database.read() as connection:
@@ -171,7 +167,7 @@ class Conversations:
             "settings": settings and dump(settings),
             "leaf_id": leaf_id,
         }
-        with self._home(conversation_id).write() as connection:
+        with self._writing(profile, conversation_id) as connection:
             row = rows.find(connection, profile, conversation_id)
             if leaf_id is not None:
                 read_message(connection, row.number, leaf_id)
@@ -181,7 +177,7 @@ class Conversations:
 
     def delete(self, profile: str, conversation_id: str) -> None:
         """Hides it until `purge`. A temporary chat goes at once."""
-        with self._home(conversation_id).write() as connection:
+        with self._writing(profile, conversation_id) as connection:
             row = rows.find(connection, profile, conversation_id)
             if conversation_id.startswith(rows.TEMPORARY):
                 rows.erase(connection, conversations.c.number == row.number)
@@ -189,7 +185,7 @@ class Conversations:
                 rows.change(connection, row, deleted_at=time.time())
 
     def restore(self, profile: str, conversation_id: str) -> ConversationSummary:
-        with self._database.write() as connection:
+        with self._database.write(PROFILES, profile, conversation_id) as connection:
             row = connection.execute(
                 select(conversations).filter_by(profile=profile, id=conversation_id)
             ).first()
@@ -199,44 +195,44 @@ class Conversations:
 
     def purge(self, undo_seconds: float = UNDO_SECONDS) -> None:
         """Erases what was deleted that long ago, from the index and the write-ahead log too."""
-        now = time.time()
-        abandoned = conversations.c.updated_at < now - ABANDONED_SECONDS
-        due = (conversations.c.deleted_at <= now - undo_seconds) | (
-            abandoned & conversations.c.leaf_id.is_(None)
-        )
-        with self._database.write() as connection:
-            deleted = select(conversations.c.profile, conversations.c.id).where(
-                due, conversations.c.leaf_id > 0
-            )
-            for profile, conversation_id in connection.execute(deleted).all():
-                self.scrub_memory(connection, profile, conversation_id)
-            erased = rows.erase(connection, due)
-        if erased:
+        never_used = _abandoned() & conversations.c.leaf_id.is_(None)
+        due = (conversations.c.deleted_at <= time.time() - undo_seconds) | never_used
+        profiles = self._database.fetch(select(conversations.c.profile).where(due).distinct())
+        for (profile,) in profiles:
+            theirs = due & (conversations.c.profile == profile)
+            with self._database.write(PROFILES, profile) as connection:
+                deleted = select(conversations.c.id).where(theirs, conversations.c.leaf_id > 0)
+                for conversation_id in connection.scalars(deleted).all():
+                    self.scrub_memory(connection, profile, conversation_id)
+                rows.erase(connection, theirs)
+        if profiles:
             self._database.checkpoint()
+
+    def purge_temporary_chats(self) -> None:
         if self._scratch.in_use:
             with self._scratch.write() as connection:
-                rows.erase(connection, abandoned)
+                rows.erase(connection, _abandoned())
 
     def ask(
         self, profile: str, conversation_id: str, parent_id: int | None, parts: Sequence[UserPart]
     ) -> Exchange:
         """Saves a question and an empty answer. A parent that has a reply already gets a new branch."""
-        with self._home(conversation_id).write() as connection:
+        with self._writing(profile, conversation_id) as connection:
             row = rows.find(connection, profile, conversation_id)
             if parent_id is not None:
                 read_message(connection, row.number, parent_id)
             private = True if row.settings["web_search"] is False else None
-            question = SavedMessage(
-                _next_id(connection, row), parent_id, "user", tuple(parts), time.time(), private=private
-            )
-            add_messages(connection, row.number, [question])
-            if row.title == UNTITLED:
-                rows.change(connection, row, title=title_for(parts))
-            return _begin_answer(connection, row, question)
+            now, next_id = write_time(connection), _next_id(connection, row)
+            question = SavedMessage(next_id, parent_id, "user", tuple(parts), now, private=private)
+            title = {"title": title_for(parts)} if row.title == UNTITLED else {}
+            answer = _empty_answer(next_id + 1, question, now)
+            add_messages(connection, row.number, [question, answer])
+            summary = rows.change(connection, row, leaf_id=answer.id, updated_at=now, **title)
+            return Exchange(summary, question, answer)
 
     def ask_again(self, profile: str, conversation_id: str, message_id: int) -> Exchange:
         """Saves another empty answer to a question, named by its own id or by that of an answer to it."""
-        with self._home(conversation_id).write() as connection:
+        with self._writing(profile, conversation_id) as connection:
             row = rows.find(connection, profile, conversation_id)
             question = read_message(connection, row.number, message_id)
             while question.role != "user":
@@ -245,12 +241,15 @@ class Conversations:
                         "No question comes before this message, so none can be asked again."
                     )
                 question = read_message(connection, row.number, question.parent_id)
-            return _begin_answer(connection, row, question)
+            answer = _empty_answer(_next_id(connection, row), question, write_time(connection))
+            add_messages(connection, row.number, [answer])
+            summary = rows.change(connection, row, leaf_id=answer.id, updated_at=answer.created_at)
+            return Exchange(summary, question, answer)
 
     def save_answer(
         self, profile: str, conversation_id: str, message: SavedMessage, receipt: Receipt | None = None
     ) -> SavedMessage:
-        with self._home(conversation_id).write() as connection:
+        with self._writing(profile, conversation_id) as connection:
             if not _holds(connection, conversation_id, message):
                 raise ConflictError(
                     "A backup was restored while this answer was being written, so it is not saved. "
@@ -283,9 +282,16 @@ class Conversations:
     def scrub_memory(self, connection: Connection, profile: str, memory_id: str) -> None:
         """Blanks a memory, or a cited conversation, in receipts and saved sources, as it is erased."""
         receipts.scrub(connection, profile, memory_id)
+        self._database.replicas.announce(SCRUBBED, profile, memory_id, within=connection)
+        self.scrub_temporary_chats(profile, memory_id)
+
+    def scrub_temporary_chats(self, profile: str, memory_id: str) -> None:
         if self._scratch.in_use:
-            with self._scratch.write() as temporary:
-                receipts.scrub(temporary, profile, memory_id)
+            with self._scratch.write() as connection:
+                receipts.scrub(connection, profile, memory_id)
+
+    def _writing(self, profile: str, conversation_id: str) -> AbstractContextManager[Connection]:
+        return self._home(conversation_id).write(PROFILES, profile, conversation_id)
 
     def _home(self, conversation_id: str) -> Database | Scratch:
         return self._scratch if conversation_id.startswith(rows.TEMPORARY) else self._database
@@ -295,12 +301,17 @@ def _new_id() -> str:
     return secrets.token_hex(8)
 
 
+def _abandoned() -> ColumnElement[bool]:
+    return conversations.c.updated_at < time.time() - ABANDONED_SECONDS
+
+
 def _after(cursor: str) -> ColumnElement[bool]:
     try:
         pinned, updated_at, number = map(float, cursor.split("_"))
-    except ValueError:
+        last = (bool(pinned), updated_at, min(max(int(number), 0), 2**31 - 1))
+    except (ValueError, OverflowError):
         raise InvalidRequestError("Pass the `next_cursor` of the page before.", param="cursor") from None
-    return tuple_(*_LIST_ORDER) < (bool(pinned), updated_at, number)
+    return tuple_(*_LIST_ORDER) < last
 
 
 def _holds(connection: Connection, conversation_id: str, message: SavedMessage) -> bool:
@@ -318,13 +329,8 @@ def _next_id(connection: Connection, row: AnyRow) -> int:
     return (connection.scalar(select(func.max(messages.c.id)).filter_by(conversation=row.number)) or 0) + 1
 
 
-def _begin_answer(connection: Connection, row: AnyRow, question: SavedMessage) -> Exchange:
-    now = time.time()
-    answer = SavedMessage(
-        _next_id(connection, row), question.id, "assistant", (), now, "streaming", answer=AnswerDetails()
-    )
-    add_messages(connection, row.number, [answer])
-    return Exchange(rows.change(connection, row, leaf_id=answer.id, updated_at=now), question, answer)
+def _empty_answer(answer_id: int, question: SavedMessage, now: float) -> SavedMessage:
+    return SavedMessage(answer_id, question.id, "assistant", (), now, "streaming", answer=AnswerDetails())
 
 
 def _settle_defaults(connection: Connection, row: AnyRow, message: SavedMessage) -> None:

@@ -3,19 +3,22 @@
 import re
 import secrets
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from agent_smith.errors import ConflictError, InvalidRequestError, NotFoundError
-from agent_smith.store.database import Database
+from agent_smith.store.database import LIBRARY, Database
 from agent_smith.store.tables.knowledge import collections, documents, folders
 
 SHARED = ""  # the owner of a collection that every profile may read
 
 _NAME = re.compile(r"[^\s./\\,\x00-\x1f\ud800-\udfff][^/\\,\x00-\x1f\ud800-\udfff]{0,79}(?<! )")
 _ALL = select(collections).order_by(collections.c.shipped, collections.c.name)
+_FOLDERS = select(folders).order_by(folders.c.id)
 _VISIBLE = _ALL.where((collections.c.owner == SHARED) | (collections.c.owner == bindparam("profile")))
 
 
@@ -78,20 +81,11 @@ class CollectionStore:
 
     def of_all_profiles(self) -> list[CollectionRow]:
         """Of every profile: for upkeep, never for showing or searching."""
-        with self._database.read() as connection:
-            return [
-                CollectionRow(*row) for row in connection.execute(_ALL) if self._shipped or not row.shipped
-            ]
+        return [CollectionRow(*row) for row in self._database.fetch(_ALL) if self._shipped or not row.shipped]
 
     def visible(self) -> list[CollectionRow]:
-        with self._database.read() as connection:
-            return [row for row in self._visible(connection) if self._shipped or not row.shipped]
-
-    def _visible(self, connection: Connection) -> list[CollectionRow]:
-        """A profile's own collection hides a shared one of the same name."""
-        rows = [CollectionRow(*row) for row in connection.execute(_VISIBLE, {"profile": self.profile})]
-        own = {row.name for row in rows if not row.shared}
-        return [row for row in rows if not (row.shared and row.name in own)]
+        rows = _unhidden(self._database.fetch(_VISIBLE, {"profile": self.profile}))
+        return [row for row in rows if self._shipped or not row.shipped]
 
     def find(self, name: str) -> CollectionRow | None:
         return next((row for row in self.visible() if row.name == name), None)
@@ -121,8 +115,8 @@ class CollectionStore:
         It takes the place of a shipped one.
         """
         check_name(name)
-        with self._database.write() as connection:
-            for row in self._visible(connection):
+        with self._database.write(LIBRARY) as connection:
+            for row in _unhidden(connection.execute(_VISIBLE, {"profile": self.profile}).all()):
                 if row.name == name and not row.shipped and (row.owner == self.profile or not own):
                     return row
             connection.execute(delete(collections).filter_by(name=name, owner=self.profile, shipped=True))
@@ -130,13 +124,13 @@ class CollectionStore:
 
     def ensure_shipped(self, name: str) -> CollectionRow:
         """Or the shared collection that has taken its place."""
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             row = connection.execute(select(collections).filter_by(name=name, owner=SHARED)).first()
             return CollectionRow(*row) if row else _insert(connection, name, SHARED, shipped=True)
 
     def set_owner(self, collection: CollectionRow, owner: str) -> None:
         rival = (collections.c.name == collection.name) & (collections.c.owner == owner)
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             connection.execute(delete(collections).where(rival, collections.c.shipped))
             if connection.scalar(select(collections.c.id).where(rival, collections.c.id != collection.id)):
                 raise ConflictError(
@@ -146,24 +140,22 @@ class CollectionStore:
             connection.execute(update(collections).filter_by(id=collection.id).values(owner=owner))
 
     def change(self, collection: CollectionRow, **values: bool) -> None:
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             connection.execute(update(collections).where(collections.c.id == collection.id).values(values))
 
     def delete(self, collection: CollectionRow) -> None:
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             connection.execute(delete(collections).where(collections.c.id == collection.id))
 
     def folders(self, collection: CollectionRow | None = None) -> list[FolderRow]:
-        with self._database.read() as connection:
-            rows = connection.execute(select(folders).order_by(folders.c.id)).all()
         return [
             FolderRow(row.id, row.collection_id, Path(row.path), row.dropped, row.identity)
-            for row in rows
+            for row in self._database.fetch(_FOLDERS)
             if collection is None or row.collection_id == collection.id
         ]
 
     def add_folder(self, collection: CollectionRow, path: Path, *, dropped: bool = False) -> None:
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             rows = connection.execute(select(folders).where(folders.c.collection_id == collection.id)).all()
             if any(path == Path(row.path) for row in rows):
                 return
@@ -172,14 +164,21 @@ class CollectionStore:
             )
 
     def remove_folder(self, folder: FolderRow) -> None:
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             connection.execute(delete(folders).where(folders.c.id == folder.id))
             connection.execute(delete(documents).where(documents.c.origin == str(folder.id)))
             next_ids(connection, folder.collection_id, 0)
 
     def note_identity(self, folder: FolderRow, identity: str) -> None:
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             connection.execute(update(folders).where(folders.c.id == folder.id).values(identity=identity))
+
+
+def _unhidden(found: Sequence[Row[*tuple[Any, ...]]]) -> list[CollectionRow]:
+    """A profile's own collection hides a shared one of the same name."""
+    rows = [CollectionRow(*row) for row in found]
+    own = {row.name for row in rows if not row.shared}
+    return [row for row in rows if not (row.shared and row.name in own)]
 
 
 def _insert(connection: Connection, name: str, owner: str, *, shipped: bool) -> CollectionRow:

@@ -14,7 +14,7 @@ from agent_smith.knowledge.labels import free_label
 from agent_smith.knowledge.records import ExtractedText, FileStatus, Place
 from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.readers import Document
-from agent_smith.store.database import Database
+from agent_smith.store.database import LIBRARY, Database
 from agent_smith.store.tables.knowledge import documents, embeddings, folders, mails, passages
 
 UPLOAD, IMPORT, SHIPPED = "upload", "import", "shipped"  # origins; any other is a folder's id
@@ -88,7 +88,7 @@ class Documents:
             return connection.execute(query.filter_by(container_id=container_id)).all()
 
     def change(self, ids: Collection[int], **values: object) -> None:
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             connection.execute(update(documents).where(documents.c.id.in_(ids)).values(values))
 
     def statuses(self, collection: CollectionRow) -> list[FileStatus]:
@@ -113,7 +113,7 @@ class Documents:
             for row in self.summaries(collection)
         ]
 
-    def totals(self) -> dict[str, tuple[int, ...]]:
+    def totals(self, rows: Sequence[CollectionRow]) -> dict[str, tuple[int, ...]]:
         """By collection id: passages, files, failed files and waiting files."""
         column = documents.c
         counts = (
@@ -122,13 +122,14 @@ class Documents:
             func.count(column.error),
             func.count(column.waiting),
         )
-        with self._database.read() as connection:
-            rows = connection.execute(select(column.collection_id, *counts).group_by(column.collection_id))
-            return {row[0]: tuple(row[1:]) for row in rows}
+        query = select(column.collection_id, *counts).where(
+            column.collection_id.in_([row.id for row in rows])
+        )
+        return {row[0]: tuple(row[1:]) for row in self._database.fetch(query.group_by(column.collection_id))}
 
     def save(self, collection: CollectionRow, files: Sequence[NewDocument]) -> list[int]:
         """Returns their ids, but for those whose folder or container was just removed."""
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             next_ids(connection, collection.id, 0)  # refuses a collection that was deleted
             paths = {str(row.id): Path(row.path) for row in connection.execute(select(folders))}
             wanted = {new.container_id for new in files}
@@ -148,7 +149,7 @@ class Documents:
     def touch(self, signatures: dict[int, str]) -> None:
         """Notes that these files were written to, but are the same."""
         if signatures:
-            with self._database.write() as connection:
+            with self._database.write(LIBRARY) as connection:
                 connection.execute(
                     _UPDATE,
                     [{"key": key, "signature": signature} for key, signature in signatures.items()],
@@ -156,32 +157,30 @@ class Documents:
 
     def remove(self, collection: CollectionRow, ids: Sequence[int]) -> None:
         if ids:
-            with self._database.write() as connection:
+            with self._database.write(LIBRARY) as connection:
                 next_ids(connection, collection.id, 0)
                 for batch in in_batches(ids):
                     connection.execute(delete(documents).where(documents.c.id.in_(batch)))
 
     def purge(self) -> None:
         """Leaves no vector or logged page of a removed passage in the store."""
-        unused = select(embeddings.c.digest).where(embeddings.c.digest.not_in(select(passages.c.digest)))
+        unused = select(embeddings.c.digest).except_(select(passages.c.digest))
         with self._database.read() as connection:
             digests = connection.scalars(unused).all()
         for batch in in_batches(digests, 10_000):
-            with self._database.write() as connection:
+            with self._database.write(LIBRARY) as connection:
                 connection.execute(delete(embeddings).where(embeddings.c.digest.in_(batch)))
         self._database.checkpoint(_PATIENCE)
 
     def passages(self, ids: Collection[int]) -> dict[int, Row[Any]]:
         """The rows of those that still exist, each with its document's `source` and `first_passage`."""
-        with self._database.read() as connection:
-            return {row.id: row for row in connection.execute(_BY_ID, {"ids": list(ids)})}
+        return {row.id: row for row in self._database.fetch(_BY_ID, {"ids": list(ids)})}
 
     def written(self, passage_id: int) -> str:
         """The stretch of its document's text that a passage was made from."""
         stretch = func.substr(documents.c.text, passages.c.start + 1, passages.c.end - passages.c.start)
         query = select(stretch).join_from(passages, documents).where(passages.c.id == passage_id)
-        with self._database.read() as connection:
-            return connection.scalar(query) or ""
+        return next((text for (text,) in self._database.fetch(query)), "")
 
     def every_passage(self, collection: CollectionRow, embedder_id: str) -> Iterator[Row[Any]]:
         """A collection's passages in order, each also with its `vector` from that embedder, or None."""

@@ -16,6 +16,7 @@ from agent_smith.knowledge.documents import IMPORT, NewDocument, passage_key
 from agent_smith.knowledge.library import Library
 from agent_smith.providers.embedders.base import unit
 from agent_smith.readers import Document
+from agent_smith.store.database import SETTINGS
 from agent_smith.store.settings import current_setting, read_setting, write_setting
 from agent_smith.text.secrets import without_private_keys
 
@@ -108,7 +109,7 @@ def _import(library: Library, path: Path, owner: str) -> str | None:
     library.editor.add_imported(
         name, [_document(source, chunks) for source, chunks in sources.items()], owner
     )
-    with library.database.write() as connection:
+    with library.database.write(SETTINGS, _IMPORTED) as connection:
         write_setting(connection, _IMPORTED, [*read_setting(connection, _IMPORTED, []), digest])
     return name
 

@@ -53,6 +53,7 @@ T = TypeVar("T")
 
 _MOST_REFRESHES = 3  # each may bring other files to the top, which have changed too
 _CATCH_UP = 2.5  # seconds after the start in which a search waits for changes made while stopped
+_FOR_INDEXES = 60  # seconds that a search waits in a new replica, if it gets one before it is ready
 _PAUSE_FOR_CHAT = 0.2  # seconds that reading pauses before each file during a chat turn
 
 
@@ -63,7 +64,8 @@ class Library:
         self._config = config.knowledge
         self._docs_rag_owners = {Path.cwd(): profile, data_dir.resolve(): SHARED}
         self._stop = threading.Event()
-        self._turns = Turns()
+        # A replica is never without a turn, and its models run elsewhere.
+        self._turns = Turns(stand_aside=not database.replicas.possible)
         self._store = CollectionStore(database, shipped=self._config.shipped, profile=profile)
         self._documents = Documents(database)
         self._skipped = SkippedFiles(database)
@@ -79,7 +81,7 @@ class Library:
             self._documents,
             self._skipped,
             self._indexes,
-            Uploads(database, data_dir),
+            Uploads(database),
             self.reader,
             data_dir.resolve(),
             self._stop,
@@ -106,6 +108,10 @@ class Library:
         self.reader.close()
         self._background.close()
         self.embedder_loader.close()
+
+    def is_ready(self) -> bool:
+        """False while a replica builds its indexes from the store. It would search them half made."""
+        return self._started_at is None or self._background.has_indexes.is_set()
 
     def rescan(self) -> None:
         """After a restore: the store may lack the shipped corpora, and hold uploads that wait."""
@@ -329,6 +335,7 @@ class Library:
             return
         self._install_shipped()
         if self._started_at is not None:
+            self._background.has_indexes.wait(_FOR_INDEXES)
             self._background.catch_up(self._started_at + _CATCH_UP - time.monotonic())
         else:
             self._discover()
@@ -348,7 +355,9 @@ class Library:
 
     def _discover(self) -> None:
         dropped.add_new(self._store, self._docs_rag_owners)
-        some_removed = dropped.remove_deleted(self._store, self._documents)
+        some_removed = dropped.remove_deleted(
+            self._store, self._documents, self._background.folders.would_notice_deletion
+        )
         self._install_shipped(again=some_removed)
         if some_removed:
             self._indexes.delete_unused()
@@ -357,7 +366,9 @@ class Library:
     def _install_shipped(self, again: bool = False) -> None:
         with self._installing:
             if self._config.shipped and (again or not self._installed):
-                shipped.install(self._store, self._documents)
+                with self.database.replicas.claiming("shipped", lambda: self._stop.wait(0.05)) as is_ours:
+                    if is_ours:
+                        shipped.install(self._store, self._documents)
                 self._installed = True
 
     def _describe(self, rows: list[CollectionRow]) -> list[Collection]:
@@ -367,7 +378,7 @@ class Library:
             for collection in rows
             if self._background.is_busy(collection) and not collection.shipped
         }
-        totals, skipped, folders = self._documents.totals(), self._skipped.totals(), self._store.folders()
+        totals, skipped, folders = self._documents.totals(rows), self._skipped.totals(), self._store.folders()
         embedder = self.embedder_loader.loaded()
         described = []
         for collection in rows:
@@ -376,7 +387,7 @@ class Library:
                 self._indexes.of(collection).vectors(collection.revision, embedder.id) if embedder else None
             )
             embedded = vectors.size if vectors else 0
-            progress = self._syncer.progress.get(collection.id)
+            progress = self._syncer.progress_of(collection)
             if progress is None and (waiting or collection.id in busy):
                 progress = Progress("reading", 0, waiting)
             if progress is None and embedded < chunks and collection.wants_vectors:
@@ -385,7 +396,12 @@ class Library:
                     Progress("embedding", embedded, chunks) if status.state == "ready" else status.progress
                 )
             its_folders = tuple(
-                Folder(folder.id, str(folder.path), folder.dropped, is_available(folder))
+                Folder(
+                    folder.id,
+                    str(folder.path),
+                    folder.dropped,
+                    is_available(folder) or self._background.folders.is_followed_elsewhere(folder),
+                )
                 for folder in folders
                 if folder.collection_id == collection.id
             )

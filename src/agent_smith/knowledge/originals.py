@@ -1,5 +1,6 @@
 """The real page of a PDF that a document was read from."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -21,20 +22,23 @@ def page_of(syncer: Syncer, collection: CollectionRow, source: str, page: int, p
         raise _not_shown("It has no pages.")
     if PASSWORDS_BLANKED in row.warnings or KEY_LEFT_OUT in extracted.text:
         raise _not_shown("Its pages are not shown, because passwords or keys were left out of it.")
-    path, inner = _path_of(syncer, collection, outermost), row.name.removeprefix(f"{outermost.source}/")
-    with syncer.reader.part_named(path, outermost.name, inner if row.container_id else "") as original:
+    inner = row.name.removeprefix(f"{outermost.source}/") if row.container_id else ""
+    with (
+        _file_of(syncer, collection, outermost) as path,
+        syncer.reader.part_named(path, outermost.name, inner) as original,
+    ):
         # Another file in its place has not been checked for secrets. An upload cannot change.
         if (row.container_id or not row.original) and digest_of(original) != row.digest:
             raise _not_shown("The file has changed or moved since it was read.")
         return syncer.reader.draw_page(original, page, passage)
 
 
-def _path_of(syncer: Syncer, collection: CollectionRow, row: Row[Any]) -> Path:
+def _file_of(syncer: Syncer, collection: CollectionRow, row: Row[Any]) -> AbstractContextManager[Path]:
     if row.original:
-        return syncer.uploads.path(row.original)
+        return syncer.uploads.as_file(row.original)
     for folder in syncer.store.folders(collection):
         if str(folder.id) == row.origin:
-            return folder.path if folder.path.is_file() else folder.path / str(row.name)
+            return nullcontext(folder.path if folder.path.is_file() else folder.path / str(row.name))
     raise _not_shown("The original was not kept. Upload it again to see its pages.")
 
 

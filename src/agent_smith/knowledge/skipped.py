@@ -7,7 +7,7 @@ from sqlalchemy import delete, func, insert, select
 
 from agent_smith.knowledge.collections import CollectionRow, FolderRow
 from agent_smith.knowledge.records import SkippedFile, SkipReason
-from agent_smith.store.database import Database
+from agent_smith.store.database import LIBRARY, Database
 from agent_smith.store.tables.knowledge import folders, skipped_files
 
 
@@ -29,7 +29,7 @@ class SkippedFiles:
         """With `only`, they take the place of all that the folder had."""
         stale = delete(skipped_files).filter_by(folder_id=folder.id)
         rows = [{"folder_id": folder.id, "name": name, **skip._asdict()} for name, skip in skips.items()]
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             connection.execute(stale if only else stale.where(skipped_files.c.name.in_(skips)))
             if rows and connection.scalar(select(folders.c.id).filter_by(id=folder.id)):
                 connection.execute(insert(skipped_files), rows)

@@ -10,7 +10,7 @@ from agent_smith.errors import StoreError
 from agent_smith.memory import rows
 from agent_smith.memory.records import Memory
 from agent_smith.providers.embedders.base import Embedder, EmbedderError
-from agent_smith.store import Database
+from agent_smith.store.database import PROFILES, Database
 
 if TYPE_CHECKING:
     from agent_smith.memory.index import MemoryIndex, MemoryIndexer
@@ -69,7 +69,7 @@ class MemoryIndexes:
                 batch = memories[start : start + _BATCH]
                 vectors = embed_each(embedder, [memory.topic for memory in batch])
                 made = [(memory, vector.tobytes()) for memory, vector in zip(batch, vectors, strict=True)]
-                with self._database.write() as connection:
+                with self._database.write(PROFILES, profile) as connection:
                     rows.set_vectors(connection, profile, embedder.id, made)
         except (EmbedderError, StoreError) as error:
             log.warning("Some memories are searched by keyword only: %s", error)

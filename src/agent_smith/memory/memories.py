@@ -14,7 +14,7 @@ from agent_smith.memory.records import MAX_CHARACTERS, Kind, Memory, NewMemory, 
 from agent_smith.messages import Message
 from agent_smith.providers.embedders.base import Embedder
 from agent_smith.question.reading import Question, read_question
-from agent_smith.store import Database
+from agent_smith.store.database import PROFILES, Database
 
 if TYPE_CHECKING:
     from agent_smith.memory.choosing import MemorySearch
@@ -55,7 +55,7 @@ class Memories:
     def add(self, profile: str, draft: NewMemory) -> Memory:
         """Replaces nothing."""
         memory = draft.checked(profile)
-        with self.database.write() as connection:
+        with self.database.write(PROFILES, memory.profile_id) as connection:
             rows.add(connection, memory)
         self._embed(memory)
         return memory
@@ -73,7 +73,7 @@ class Memories:
     ) -> Memory:
         """Changes what is given. New words make it the newest memory, and the old words are forgotten."""
         given = {"text": text, "question": question, "kind": kind, "importance": importance, "pinned": pinned}
-        with self.database.write() as connection:
+        with self.database.write(PROFILES, profile) as connection:
             old = rows.get(connection, profile, memory_id)
             values = {name: getattr(old, name) if value is None else value for name, value in given.items()}
             new = NewMemory(**values, wrong_answer=old.wrong_answer, id=old.id).checked(profile)  # type: ignore[arg-type]
@@ -89,7 +89,7 @@ class Memories:
         return new
 
     def forget(self, profile: str, memory_id: str) -> None:
-        with self.database.write() as connection:
+        with self.database.write(PROFILES, profile) as connection:
             rows.get(connection, profile, memory_id)
             rows.remove(connection, profile, memory_id)
             self._on_forget(connection, profile, memory_id)
@@ -97,7 +97,7 @@ class Memories:
 
     def supersede(self, profile: str, old_id: str, new_id: str) -> Memory:
         """Takes the old memory out of use, and returns it. `restore` undoes this."""
-        with self.database.write() as connection:
+        with self.database.write(PROFILES, profile) as connection:
             old, new = rows.get(connection, profile, old_id), rows.get(connection, profile, new_id)
             if old.id == new.id:
                 raise InvalidRequestError("A memory cannot replace itself.")
@@ -110,7 +110,7 @@ class Memories:
         return old
 
     def restore(self, profile: str, memory_id: str) -> Memory:
-        with self.database.write() as connection:
+        with self.database.write(PROFILES, profile) as connection:
             memory = replace(rows.get(connection, profile, memory_id), replaced_by=None)
             rows.rewrite(connection, memory, keep_vector=True)
         return memory
@@ -146,9 +146,8 @@ class Memories:
             self._indexes.embed(memory.profile_id, embedder, [memory])
 
     def _search(self, profile: str, question: Question, k: int = 0) -> "MemorySearch | None":
-        with self.database.read() as connection:
-            if not rows.revision(connection, profile):  # most profiles: load nothing
-                return None
+        if not self.database.fetch(rows.REVISION, {"profile": profile}):  # most profiles: load nothing
+            return None
         from agent_smith.memory.choosing import MemorySearch  # imports NumPy
 
         embedder = self._embedder()

@@ -12,10 +12,11 @@ from agent_smith.memory.records import Memory
 from agent_smith.store.tables.memory import memories, memory_revisions
 
 _FIELDS = [memories.c[field.name.replace("profile_id", "profile")] for field in fields(Memory)]
+REVISION = select(memory_revisions.c.revision).filter_by(profile=bindparam("profile"))
 
 
 def revision(connection: Connection, profile: str) -> int:
-    return connection.scalar(select(memory_revisions.c.revision).filter_by(profile=profile)) or 0
+    return connection.scalar(REVISION, {"profile": profile}) or 0
 
 
 def every(connection: Connection, profile: str) -> list[Memory]:

@@ -17,7 +17,7 @@ from agent_smith.providers.pulls import Pulls
 from agent_smith.providers.quote import QUOTE, Quote
 from agent_smith.providers.saved import SavedProviders
 from agent_smith.store import Database
-from agent_smith.store.settings import current_setting, write_setting
+from agent_smith.store.settings import current_setting, save_setting
 
 _KINDS: Mapping[str, Callable[[str, ProviderConfig], Provider]] = {
     "ollama": Ollama,
@@ -26,16 +26,16 @@ _KINDS: Mapping[str, Callable[[str, ProviderConfig], Provider]] = {
     "builtin": BuiltinModels,
 }
 _VENDOR_MODELS = {"openai": "gpt-4o-mini", "anthropic": "claude-sonnet-4-6"}
-_HAD_LOCAL = "had_local_model"
+HAD_LOCAL = "had_local_model"
 
 
 class Catalogue:
     def __init__(self, config: Config, database: Database) -> None:
         self._config = config
         self._database = database
-        self._had_local: bool = current_setting(database, _HAD_LOCAL, False)
+        self._had_local: bool = current_setting(database, HAD_LOCAL, False)
         self.saved = SavedProviders(config, database)
-        self.pulls = Pulls(offline=config.offline)
+        self.pulls = Pulls(database.replicas, offline=config.offline)
         self._saving = asyncio.Lock()
         self.listings: dict[str, ModelListing] = {}
         self._retired: list[ModelListing] = []  # answers may still be streaming from them
@@ -98,7 +98,7 @@ class Catalogue:
             raise refused_offline(model.id)
         if not (model.remote or self._had_local):
             self._had_local = True
-            await asyncio.to_thread(self._note_local_use)
+            await asyncio.to_thread(save_setting, self._database, HAD_LOCAL, True)
         return provider, model
 
     async def lacks_model(self) -> bool:
@@ -208,6 +208,7 @@ class Catalogue:
         """Follows saved settings that another process has changed."""
         async with self._saving:
             await asyncio.to_thread(self.saved.reload)
+            self._had_local |= await asyncio.to_thread(current_setting, self._database, HAD_LOCAL, False)
             self._connect()
 
     async def close(self) -> None:
@@ -238,10 +239,6 @@ class Catalogue:
             else f"{provider_name} lists no chat model. Name one in {setting(provider_name, 'model')}.",
             code="no_model",
         )
-
-    def _note_local_use(self) -> None:
-        with self._database.write() as connection:
-            write_setting(connection, _HAD_LOCAL, True)
 
     def _unknown(self, name: str) -> str:
         fix = f"Set {name.upper()}_API_KEY" if name in _VENDOR_MODELS else "Add it under `providers`"

@@ -2,14 +2,19 @@
 
 import asyncio
 import logging
+from collections.abc import Collection
 from contextlib import aclosing
 from dataclasses import dataclass
 
 from agent_smith.errors import ConflictError, SmithError
 from agent_smith.providers.base import PullProgress
 from agent_smith.providers.listing import ModelListing
+from agent_smith.store.replicas import Replicas, ShortLived
 
 log = logging.getLogger(__name__)
+
+_DISMISSED = "pull dismissed"  # a topic
+_SHARE_SECONDS = 0.5
 
 
 @dataclass(slots=True)
@@ -24,28 +29,56 @@ class PullState:
 class Pulls:
     """One at a time for each provider. The last one's outcome stays until it is dismissed."""
 
-    def __init__(self, *, offline: bool) -> None:
+    def __init__(self, replicas: Replicas, *, offline: bool) -> None:
         self._offline = offline
-        self.states: dict[str, PullState] = {}
-        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._replicas = replicas
+        self._here: dict[str, tuple[PullState, asyncio.Task[None]]] = {}  # by provider
+        # For the other replicas. A state lapses by itself when it is dismissed, or its replica has died.
+        self._shared: ShortLived[PullState] = replicas.short_lived(
+            "pulls", PullState, 100, 4 * _SHARE_SECONDS
+        )
 
-    def start(self, listing: ModelListing, model: str) -> None:
+    def follow_other_replicas(self) -> None:
+        soon = asyncio.get_running_loop().call_soon_threadsafe
+        self._replicas.listen(_DISMISSED, lambda name: soon(self._drop, name))
+
+    async def states(self, providers: Collection[str]) -> list[PullState]:
+        elsewhere = await asyncio.to_thread(self._shared.get, providers) if self._replicas.possible else {}
+        return list((elsewhere | {name: state for name, (state, _) in self._here.items()}).values())
+
+    async def start(self, listing: ModelListing, model: str) -> None:
         name = listing.provider.name
-        if (last := self.states.get(name)) and last.running:
-            if last.model == model:
-                return
-            raise ConflictError(f"{last.model} is still downloading. Wait for it, or cancel it.")
-        state = self.states[name] = PullState(name, model, PullProgress("starting", 0, 0), True, None)
-        self._tasks[name] = asyncio.create_task(self._run(listing, state))
+        for last in await self.states([name]):
+            if last.provider == name and last.running:
+                if last.model == model:
+                    return
+                raise ConflictError(f"{last.model} is still downloading. Wait for it, or cancel it.")
+        self._drop(name)
+        state = PullState(name, model, PullProgress("starting", 0, 0), True, None)
+        self._here[name] = state, asyncio.create_task(self._run_and_share(listing, state))
+        await asyncio.to_thread(self._replicas.announce, _DISMISSED, name)  # an earlier outcome
+        await asyncio.to_thread(self._shared.put, {name: state})
 
     async def dismiss(self, name: str) -> None:
-        self.states.pop(name, None)
-        if task := self._tasks.pop(name, None):
-            task.cancel()
+        await asyncio.to_thread(self._replicas.announce, _DISMISSED, name)
+        if task := self._drop(name):
             await asyncio.wait([task])
 
+    def _drop(self, name: str) -> asyncio.Task[None] | None:
+        _, task = self._here.pop(name, (None, None))
+        if task:
+            task.cancel()
+        return task
+
     async def close(self) -> None:
-        await asyncio.gather(*map(self.dismiss, list(self._tasks)))
+        await asyncio.gather(*filter(None, map(self._drop, list(self._here))), return_exceptions=True)
+
+    async def _run_and_share(self, listing: ModelListing, state: PullState) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._run(listing, state))
+            while self._replicas.possible:
+                await asyncio.sleep(_SHARE_SECONDS)
+                await asyncio.to_thread(self._shared.put, {state.provider: state})
 
     async def _run(self, listing: ModelListing, state: PullState) -> None:
         try:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,11 +12,12 @@ from agent_smith.config.load import explain
 from agent_smith.config.schema import DEFAULT_URLS
 from agent_smith.errors import InvalidRequestError
 from agent_smith.store import Database
-from agent_smith.store.settings import current_setting, write_setting
+from agent_smith.store.database import SETTINGS
+from agent_smith.store.settings import current_setting, read_setting, write_setting
 
 log = logging.getLogger(__name__)
 
-_SETTING = "providers"
+PROVIDERS = "providers"
 
 
 class SavedProviders:
@@ -29,7 +31,7 @@ class SavedProviders:
         return iter(self._saved)
 
     def reload(self) -> None:
-        self._saved: dict[str, dict[str, Any]] = current_setting(self._database, _SETTING, {})
+        self._saved: dict[str, dict[str, Any]] = current_setting(self._database, PROVIDERS, {})
 
     def settings(self) -> dict[str, ProviderConfig]:
         """Every provider: the config's first, and the built-in models last."""
@@ -43,15 +45,18 @@ class SavedProviders:
         return merged
 
     def change(self, name: str, changes: dict[str, Any]) -> None:
-        saved = {**self._saved.get(name, {}), **changes}
-        before = self.settings().get(name)
-        if before and changes.get("base_url", before.base_url) != before.base_url:
-            saved["api_key"] = changes.get("api_key")  # a key is not sent to an address it was not given for
-        self._merged(name, saved)
-        self._write({**self._saved, name: saved})
+        with self._editing() as every:
+            saved = {**every.get(name, {}), **changes}
+            before = self.settings().get(name)
+            if before and changes.get("base_url", before.base_url) != before.base_url:
+                # A key is not sent to an address that it was not given for.
+                saved["api_key"] = changes.get("api_key")
+            self._merged(name, saved)
+            every[name] = saved
 
     def remove(self, name: str) -> None:
-        self._write({other: saved for other, saved in self._saved.items() if other != name})
+        with self._editing() as every:
+            every.pop(name, None)
 
     def _merged(self, name: str, saved: dict[str, Any]) -> ProviderConfig:
         entry = {**dict(self._written.get(name) or {}), **saved}
@@ -60,7 +65,11 @@ class SavedProviders:
         except ValidationError as error:
             raise InvalidRequestError(" ".join(map(explain, error.errors()))) from None
 
-    def _write(self, saved: dict[str, dict[str, Any]]) -> None:
-        with self._database.write() as connection:
-            write_setting(connection, _SETTING, saved)
-        self._saved = saved
+    @contextmanager
+    def _editing(self) -> Iterator[dict[str, dict[str, Any]]]:
+        """Starts from what is stored, which another server may have changed."""
+        with self._database.write(SETTINGS, PROVIDERS) as connection:
+            self._saved = read_setting(connection, PROVIDERS, {})
+            yield (edited := dict(self._saved))
+            write_setting(connection, PROVIDERS, edited)
+        self._saved = edited

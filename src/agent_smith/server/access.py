@@ -3,16 +3,16 @@
 import asyncio
 import hmac
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import asynccontextmanager
 from typing import TypeVar
 
 from fastapi import Request
 
-from agent_smith.access import OWNER, Caller
+from agent_smith.access import OWNER, Caller, Limited
 from agent_smith.app import App
-from agent_smith.errors import ForbiddenError, RateLimitError, SmithError, UnauthorizedError
+from agent_smith.errors import ForbiddenError, SmithError, UnauthorizedError
 from agent_smith.messages import DEFAULT_PROFILE
 
 T = TypeVar("T")
@@ -21,9 +21,9 @@ _CONVERSATION = "/api/conversations/{conversation_id}"
 _MESSAGE = f"{_CONVERSATION}/messages/{{message_id}}"
 _COLLECTION = "/api/collections/{name}"
 
+_IS_AN_ANSWER = {"/v1/chat/completions", "/v1/responses"}
 _STARTS_AN_ANSWER = {
-    "/v1/chat/completions",
-    "/v1/responses",
+    *_IS_AN_ANSWER,
     f"{_CONVERSATION}/messages",
     f"{_MESSAGE}/regenerate",
 }
@@ -100,7 +100,7 @@ class Access:
         self._keys = app.keys
         self._live = app.live
         self._config_key = config.api_key.get_secret_value().encode() if config.api_key else None
-        self._limit = config.requests_per_key
+        self._limit = app.key_limit
         self._saw_keys = app.keys.in_use()
         # Its own thread: in the shared pool, every request would wait behind searches and imports.
         self._thread = ThreadPoolExecutor(1, "access")
@@ -130,28 +130,36 @@ class Access:
         others = self.under_way[caller.key_name]
         if starting_answer:
             others += self._live.answering(caller) - 1  # this request has been counted by now
-        if others >= self._limit:
-            raise RateLimitError(
-                f"This key has {self._limit} requests or answers under way, which is its limit "
-                "(server.requests_per_key). Wait for one, or stop it.",
-                code="too_many_requests",
-            )
+        if others >= self._limit.most:
+            raise self._limit.reached()
 
-    @contextmanager
-    def counting(self, caller: Caller) -> Iterator[None]:
-        self.admitted[caller.key_name] += 1
+    @asynccontextmanager
+    async def admitting(self, caller: Caller, path: str) -> AsyncIterator[None]:
+        self.refuse_if_busy(caller)
         self.under_way[caller.key_name] += 1
+        places: list[str] = []
         try:
+            if self._limit.applies_to(caller):
+                for kind in ("requests", "answers") if path in _IS_AN_ANSWER else ("requests",):
+                    places.append(await self._place(caller, kind))
+            self.admitted[caller.key_name] += 1
             yield
         finally:
             self.under_way[caller.key_name] -= 1
+            for place in places:
+                self._thread.submit(self._limit.give_back, place)
+
+    async def _place(self, caller: Caller, kind: Limited) -> str:
+        if place := await self._look_up(self._limit.try_taking, caller, kind):
+            return place
+        return await asyncio.to_thread(self._limit.take, caller, kind)  # it waits, which others must not
 
     async def _has_stored_keys(self) -> bool:
         if not self._saw_keys and await self._look_up(self._keys.in_use):
             self._saw_keys = True  # for good: not even an emptied store opens the server
         return self._saw_keys
 
-    def _look_up(self, function: Callable[..., T], *arguments: str) -> asyncio.Future[T]:
+    def _look_up(self, function: Callable[..., T], *arguments: object) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
 

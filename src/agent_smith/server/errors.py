@@ -39,7 +39,7 @@ def as_shown(error: Exception) -> SmithError:
     if is_disk_full(error) or is_disk_full(error.__cause__):
         error = DiskFullError()
     if isinstance(error, SmithError):
-        if error.status >= 500:
+        if error.status >= 500 and error.status != 503:  # those would come with every request or probe
             log.warning("%s", error)
         return error
     if isinstance(error, RequestValidationError):

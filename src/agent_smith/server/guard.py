@@ -1,6 +1,6 @@
 """The one check that every request passes: host, origin, key and size."""
 
-from contextlib import nullcontext
+from contextlib import AsyncExitStack
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -31,24 +31,26 @@ class Guard:
         media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
         sends_files = scope["method"] == "POST" and media_type == "multipart/form-data"
         limit = _LARGER_BODIES.get(scope["path"].rpartition("/")[2], MAX_BODY) if sends_files else MAX_BODY
-        caller = None
-        try:
-            await self._check_host_and_origin(headers)
-            if not (scope["method"] in ("GET", "HEAD") and _is_public(scope["path"])):
-                caller = await self._access.identify(headers.get("authorization", ""))
-                self._access.refuse_if_busy(caller)
-            if int(headers.get("content-length", 0)) > limit:
-                raise _too_large(limit)
-        except SmithError as error:
-            self._access.refused[error.code] += 1
-            await error_response(error)(scope, receive, send)
-            return
-        scope["caller"] = caller
-        if "transfer-encoding" in headers:
-            receive = _capped(receive, limit)
-        if "json" in media_type and scope["method"] != "GET":
-            receive = checking_json(receive)
-        with self._access.counting(caller) if caller else nullcontext():
+        async with AsyncExitStack() as admission:
+            scope["caller"] = None
+            try:
+                await self._check_host_and_origin(headers)
+                if not (scope["method"] in ("GET", "HEAD") and _is_public(scope["path"])):
+                    scope["caller"] = await self._access.identify(headers.get("authorization", ""))
+                if int(headers.get("content-length", 0)) > limit:
+                    raise _too_large(limit)
+                if scope["caller"]:
+                    await admission.enter_async_context(
+                        self._access.admitting(scope["caller"], scope["path"])
+                    )
+            except SmithError as error:
+                self._access.refused[error.code] += 1
+                await error_response(error)(scope, receive, send)
+                return
+            if "transfer-encoding" in headers:
+                receive = _capped(receive, limit)
+            if "json" in media_type and scope["method"] != "GET":
+                receive = checking_json(receive)
             await self._app(scope, receive, send)
 
     async def _check_host_and_origin(self, headers: Headers) -> None:
@@ -79,7 +81,7 @@ class Guard:
 
 
 def _is_public(path: str) -> bool:
-    return path == "/healthz" or is_page_file(path)
+    return path in ("/healthz", "/readyz") or is_page_file(path)
 
 
 def _host_name(authority: str) -> str:

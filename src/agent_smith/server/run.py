@@ -1,8 +1,12 @@
 """Opens the port and runs the server."""
 
+import asyncio
+import signal
 import socket
+import time
 from contextlib import closing
 from pathlib import Path
+from types import FrameType
 
 import uvicorn
 
@@ -12,7 +16,9 @@ from agent_smith.config import Config
 from agent_smith.config.addresses import is_loopback
 from agent_smith.errors import ConfigError
 from agent_smith.server.build import build_server
-from agent_smith.store import Database
+from agent_smith.store import open_database
+
+_DRAIN_SECONDS = 30
 
 
 def listen(address: str, config: Config, data_dir: Path) -> socket.socket:
@@ -20,7 +26,7 @@ def listen(address: str, config: Config, data_dir: Path) -> socket.socket:
     if not (colon and port.isdecimal() and int(port) < 65536):
         raise ConfigError(f"--addr: `{address}` is not HOST:PORT. Write it like 127.0.0.1:9090, or :9090.")
     host = host.strip("[]") or "127.0.0.1"
-    if not is_loopback(host) and config.server.api_key is None and not _has_keys(data_dir):
+    if not is_loopback(host) and config.server.api_key is None and not _has_keys(config, data_dir):
         raise ConfigError(
             f"Anyone who can reach {host} could read your documents and use your models. To listen there, "
             f"run `agent-smith keys create NAME`, or set server.api_key in {config.source} "
@@ -37,9 +43,9 @@ def listen(address: str, config: Config, data_dir: Path) -> socket.socket:
         raise ConfigError(f"Cannot listen on {host}:{port}: {reason}. Choose another with --addr.") from None
 
 
-def _has_keys(data_dir: Path) -> bool:
-    with closing(Database(data_dir.expanduser())) as database, closing(AccessKeys(database)) as keys:
-        return keys.in_use()
+def _has_keys(config: Config, data_dir: Path) -> bool:
+    with closing(open_database(data_dir.expanduser(), config.database)) as database:
+        return AccessKeys(database).in_use()
 
 
 def url_of(listener: socket.socket) -> str:
@@ -47,8 +53,39 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class DrainingServer(uvicorn.Server):
+    """On SIGTERM it closes its port, and lets what is under way finish. A second signal ends the wait."""
+
+    def __init__(self, app: App, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self._live = app.live
+        seconds = app.config.server.drain_seconds
+        self._seconds = (_DRAIN_SECONDS if app.config.database else 0) if seconds is None else seconds
+        self._drain_until = 0.0
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        is_first = sig == signal.SIGTERM and not self.should_exit
+        self._drain_until = time.monotonic() + self._seconds if is_first else 0.0
+        super().handle_exit(sig, frame)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for server in self.servers:
+            server.close()
+        while time.monotonic() < self._drain_until and not self._is_idle():
+            for connection in list(self.server_state.connections):
+                connection.shutdown()  # an idle one closes now, and a busy one after its reply
+            await asyncio.sleep(0.05)
+        if self._drain_until:
+            await self._live.interrupt()  # while their followers can still be told
+        await super().shutdown(sockets)
+
+    def _is_idle(self) -> bool:
+        return self._live.is_idle() and not self.server_state.tasks
+
+
 def http_server(app: App) -> uvicorn.Server:
-    return uvicorn.Server(
+    return DrainingServer(
+        app,
         uvicorn.Config(
             build_server(app),
             http="httptools",
@@ -60,5 +97,5 @@ def http_server(app: App) -> uvicorn.Server:
             proxy_headers=False,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=2,
-        )
+        ),
     )

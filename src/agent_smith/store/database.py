@@ -1,97 +1,86 @@
-"""The one SQLite file that holds everything the user made. Any thread and any process may use it."""
+"""The store, which holds everything the user made. Any thread and any process may use it."""
 
-import sqlite3
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.exc import DatabaseError, IntegrityError
+from sqlalchemy import Connection, Engine, Executable, Row
 
-from agent_smith.errors import DiskFullError, StoreError
-from agent_smith.store.folder import FILE_NAME, prepare
+from agent_smith.errors import StoreError
+from agent_smith.store.asked_questions import AskedQuestions
+from agent_smith.store.replicas import Replicas
+from agent_smith.store.uploaded_files import UploadedFiles
 
 FORMAT = 2  # the number of the last migration
-_PATIENCE = 60  # seconds to wait for another process
+WAIT_SECONDS = 60  # for another writer
+
+ENGINE_OPTIONS: dict[str, Any] = {
+    "pool_use_lifo": True,  # each connection has caches of its own: keep one warm
+    "json_serializer": lambda value: orjson.dumps(value).decode(),
+    "json_deserializer": orjson.loads,
+    "hide_parameters": True,
+}
+
+# The first steps of a write's scope.
+LIBRARY, PROFILES, SETTINGS, KEYS = "library", "profiles", "settings", "keys"
 
 
-class Database:
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE_NAME
-        prepare(folder)
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self.path)),
-            connect_args={"timeout": _PATIENCE, "isolation_level": None},
-            max_overflow=-1,
-            pool_use_lifo=True,  # each connection has a page cache of its own: keep one warm, not five
-            json_serializer=lambda value: orjson.dumps(value).decode(),
-            json_deserializer=orjson.loads,
-            hide_parameters=True,
-        )
-        event.listen(self._engine, "connect", _configure)
-        # SQLite's own wait for the write lock polls; threads queue here instead.
-        self._writer = threading.Lock()
-        with self.read() as connection:
-            found = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
-        refuse_newer(self.path, found)
-        if found < FORMAT:
-            from agent_smith.store.migrate import migrate  # Alembic is slow to import
+class Database(ABC):
+    folder: Path
+    name: str  # for messages; it holds no password
+    uploads: UploadedFiles
+    asked_questions: AskedQuestions
+    replicas: Replicas
+    _engine: Engine
 
-            migrate(self.path, FORMAT)
-
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Connection]:
         """One consistent view, which no writer blocks."""
-        with self._transaction("BEGIN") as connection:
-            yield connection
 
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """All or nothing, and on disk when the block ends. Not re-entrant."""
-        with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
+    @abstractmethod
+    def write(self, *scope: str) -> AbstractContextManager[Connection]:
+        """All or nothing, and on disk when the block ends. Not re-entrant.
 
-    def checkpoint(self, seconds: int = _PATIENCE) -> None:
-        """Empties the write-ahead log, in which deleted text would otherwise linger. Waits for readers."""
-        with self._writer, self._explained(), self._engine.connect() as connection:
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {seconds * 1000}")
-            try:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-            finally:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_PATIENCE * 1000}")
+        What the block reads within its scope stays true until it ends. A scope is a path, such as
+        `PROFILES, profile, conversation`: writers take turns when one's scope begins with the other's.
+        """
+
+    def fetch(
+        self, query: Executable, values: Mapping[str, Any] | None = None
+    ) -> Sequence[Row[*tuple[Any, ...]]]:
+        """A read of one statement, which saves the round trips that begin and end a transaction."""
+        with self._explained(), self._engine.connect() as connection:
+            return connection.execute(query, values).all()
+
+    @abstractmethod
+    def checkpoint(self, seconds: int = WAIT_SECONDS) -> None:
+        """After a deletion: takes the deleted text out of the store's log, where that is up to us."""
+
+    def expire(self) -> None:  # noqa: B027 - with SQLite these are in memory and in files of a fixed size
+        """Erases short-lived values and asked questions whose time is over."""
 
     def close(self) -> None:
+        self.replicas.close()
         self._engine.dispose()
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        with self._explained(), self._engine.begin() as connection:
-            connection.exec_driver_sql(begin)
-            yield connection
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except IntegrityError:
-            raise
-        except DatabaseError as error:
-            if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
-                raise DiskFullError from error
-            raise StoreError(f"Cannot use {self.path}: {error.orig}.") from error
+    @abstractmethod
+    def _explained(self) -> AbstractContextManager[None]:
+        """Turns the driver's errors into `StoreError`s."""
 
 
-def refuse_newer(path: Path, found: int) -> None:
+def write_time(connection: Connection) -> float:
+    """For times that are compared with each other. Replicas' own clocks differ, so they use the store's."""
+    if connection.dialect.name == "sqlite":
+        return time.time()
+    return float(connection.exec_driver_sql("SELECT date_part('epoch', clock_timestamp())").scalar_one())
+
+
+def refuse_newer(what: object, found: int) -> None:
     if found > FORMAT:
         raise StoreError(
-            f"{path} has data format {found}, and this agent-smith reads up to {FORMAT}. Upgrade agent-smith."
+            f"{what} has data format {found}, and this agent-smith reads up to {FORMAT}. Upgrade agent-smith."
         )
-
-
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    # secure_delete: what the user forgets or deletes does not linger in free pages.
-    connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")
-    # In KiB, for each connection. The system's file cache holds the same pages once for all of them.
-    connection.execute("PRAGMA cache_size = -512")

@@ -2,27 +2,27 @@
 
 import os
 import secrets
-import shutil
 import sqlite3
 import time
-import zlib
-from contextlib import suppress
+from collections.abc import Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import BadZipFile, ZipFile
+
+from sqlalchemy import select, update
 
 from agent_smith.errors import StoreError
-from agent_smith.store import raw
-from agent_smith.store.backup import back_up, stored_uploads, upload_columns
-from agent_smith.store.database import FORMAT, Database, refuse_newer
+from agent_smith.store import open_database, raw
+from agent_smith.store.backup import back_up, back_up_postgres, stored_uploads
 from agent_smith.store.folder import FILE_NAME, LOCKED, UPLOADS, prepare
-from agent_smith.store.migrate import migrate
 from agent_smith.store.settings import RESTORED_AT
+from agent_smith.store.staging import stage
+from agent_smith.store.tables import every_table
+from agent_smith.store.tables.keys import access_keys
+from agent_smith.store.tables.memory import memory_revisions
 
-# What zipfile raises depends on which bytes are wrong.
-_UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError)
 _KEYS = "access_keys"
 
 
@@ -33,74 +33,47 @@ class Restored:
     keys_lost: bool
 
 
-def restore(folder: Path, backup: Path) -> Restored:
-    """Nothing that the folder holds is changed until the whole backup has been checked."""
+def restore(folder: Path, backup: Path, url: str | None = None) -> Restored:
+    """Nothing that the store holds is changed until the whole backup has been checked."""
     stamp = f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    path = folder / FILE_NAME
+    path, earlier = folder / FILE_NAME, folder / f"before-restore-{stamp}.zip"
     try:
         if os.name == "posix" and os.geteuid() == 0 and path.exists() and path.stat().st_uid != 0:
             raise StoreError(f"Run this as the owner of {path}, who could not read files that root makes.")
-        prepare(folder)
+        prepare(folder, with_store=not url)
         with TemporaryDirectory(prefix=".restore-", dir=folder) as work:
-            staged = Path(work)
-            _stage(backup, staged)
+            stage(backup, staged := Path(work))
+            if url:
+                return _replace_postgres(folder, url, staged, earlier)
             was_empty = not path.stat().st_size
             damaged = _set_aside(path, stamp) if raw.damage(path) else None
-            earlier = None if was_empty or damaged else folder / f"before-restore-{stamp}.zip"
-            Database(folder).close()  # makes or migrates the file, and refuses a newer one
+            kept = None if was_empty or damaged else earlier
+            open_database(folder).close()  # makes or migrates the file, and refuses a newer one
             keys_lost = _stay_locked(folder)
-            _replace(folder, staged, earlier)
+            _replace_sqlite(folder, staged, kept)
+            return Restored(damaged or kept, bool(damaged), keys_lost)
     except OSError as error:
         raise StoreError(
             f"Cannot restore {backup}: {error.strerror} ({error.filename or folder})."
         ) from error
     except sqlite3.Error as error:
-        raise StoreError(f"Cannot restore {backup} into {path}: {error}.") from error
-    return Restored(damaged or earlier, bool(damaged), keys_lost)
+        raise StoreError(f"Cannot restore {backup}: {error}.") from error
 
 
-def _stage(backup: Path, staged: Path) -> None:
-    """Unpacks and checks the backup, and brings it to the current format."""
-    path = staged / FILE_NAME
-    try:
-        with ZipFile(backup) as archive:
-            needed = 2 * sum(entry.file_size for entry in archive.infolist())
-            if needed > shutil.disk_usage(staged).free:
-                raise StoreError(f"Restoring {backup} needs {needed / 1e6:,.0f} MB free in {staged.parent}.")
-            if broken := archive.testzip():
-                raise _refused(backup, f"{broken} fails its checksum")
-            archive.extract(FILE_NAME, staged)
-            if damage := raw.damage(path):
-                raise _refused(backup, damage)
-            with raw.connect(path) as file:
-                found = raw.format_of(file)
-                refuse_newer(backup, found)
-                if not found:
-                    raise _refused(backup, "it holds no data")
-                _unpack_uploads(archive, file, staged / UPLOADS)
-    except _UNREADABLE as error:
-        raise _refused(backup, str(error).strip('"')) from error
-    migrate(path, FORMAT)
+def _replace_postgres(folder: Path, url: str, staged: Path, earlier: Path) -> Restored:
+    with closing(open_database(folder, url)) as database, database.write() as connection:
+        from agent_smith.store.postgres.moving import load
 
-
-def _unpack_uploads(archive: ZipFile, file: sqlite3.Connection, folder: Path) -> None:
-    """Under new names: the files of the data that is replaced are deleted."""
-    folder.mkdir()
-    held = set(archive.namelist())
-    file.execute("BEGIN")
-    renamed = {old: secrets.token_hex(12) for old in stored_uploads(file)}
-    file.create_function("renamed", 1, renamed.get)
-    for column in upload_columns(file):
-        file.execute(f"UPDATE documents SET {column} = renamed({column}) WHERE {column} IS NOT NULL")
-    for old, new in renamed.items():
-        if f"{UPLOADS}/{old}" in held:
-            with archive.open(f"{UPLOADS}/{old}") as content, (folder / new).open("wb") as upload:
-                shutil.copyfileobj(content, upload)
-    file.commit()
-
-
-def _refused(backup: Path, cause: str) -> StoreError:
-    return StoreError(f"{backup} is damaged, or no agent-smith backup: {cause}. Nothing was changed.")
+        in_use = {table.name for table in every_table() if connection.scalar(select(select(table).exists()))}
+        if in_use:  # with writers held back, so that it lacks nothing
+            back_up_postgres(connection, earlier)
+        with raw.connect(staged / FILE_NAME) as file:
+            _mark_restored(file, "main", dict(connection.execute(select(memory_revisions)).all()))
+            for revoked_at, digest in _revoked(file, "main"):
+                revoking = update(access_keys).filter_by(digest=digest, revoked_at=None)
+                connection.execute(revoking.values(revoked_at=revoked_at))
+        load(staged, connection, keeping=in_use & {_KEYS})
+    return Restored(earlier if in_use else None, was_damaged=False, keys_lost=False)
 
 
 def _set_aside(path: Path, stamp: str) -> Path:
@@ -124,7 +97,7 @@ def _has_keys(file: sqlite3.Connection) -> bool:
     return bool(file.execute(f"SELECT 1 FROM main.{_KEYS}").fetchone())
 
 
-def _replace(folder: Path, staged: Path, earlier: Path | None) -> None:
+def _replace_sqlite(folder: Path, staged: Path, earlier: Path | None) -> None:
     with raw.connect(folder / FILE_NAME) as file:
         file.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")
         file.execute("ATTACH ? AS restored", (str(staged / FILE_NAME),))
@@ -134,11 +107,12 @@ def _replace(folder: Path, staged: Path, earlier: Path | None) -> None:
         replaced = stored_uploads(file)
         for upload in (staged / UPLOADS).iterdir():
             upload.rename(folder / UPLOADS / upload.name)
-        _outdate_memory_indexes(file)
+        _mark_restored(file, "restored", dict(file.execute("SELECT * FROM main.memory_revisions")))
+        revoking = f"UPDATE main.{_KEYS} SET revoked_at = ? WHERE digest = ? AND revoked_at IS NULL"
+        file.executemany(revoking, _revoked(file, "restored"))
         for table in _replaced_tables(file):
             file.execute(f'DELETE FROM main."{table}"')
             file.execute(f'INSERT INTO main."{table}" SELECT * FROM restored."{table}"')
-        file.execute("REPLACE INTO main.settings VALUES (?, ?)", (RESTORED_AT, f'"{time.time_ns()}"'))
         if _has_keys(file):
             (folder / LOCKED).touch(mode=0o600)
         file.commit()
@@ -158,12 +132,23 @@ def _replaced_tables(file: sqlite3.Connection) -> list[str]:
     return tables
 
 
-def _outdate_memory_indexes(file: sqlite3.Connection) -> None:
-    """A server reads the memories whose revision is above the one it holds, so all must rise above it.
+def _revoked(file: sqlite3.Connection, schema: str) -> list[tuple[float, str]]:
+    """A key that was revoked in another store, from which the backup comes, must not work in this one."""
+    return file.execute(
+        f"SELECT revoked_at, digest FROM {schema}.{_KEYS} WHERE revoked_at NOTNULL"
+    ).fetchall()
 
+
+def _mark_restored(file: sqlite3.Connection, schema: str, memory_revisions_now: Mapping[str, int]) -> None:
+    """Changes the staged data so that a running server drops what it holds.
+
+    It reads the memories whose revision is above the one that it has, so all must rise above that.
     Documents need no such help: their revisions follow the clock and never repeat.
     """
-    both = "(SELECT * FROM main.memory_revisions UNION SELECT * FROM restored.memory_revisions)"
-    (above,) = file.execute(f"SELECT max(revision) + 1 FROM {both}").fetchone()
-    file.execute(f"REPLACE INTO restored.memory_revisions SELECT DISTINCT profile, ? FROM {both}", (above,))
-    file.execute("UPDATE restored.memories SET revision = ?", (above,))
+    both = [*memory_revisions_now.items(), *file.execute(f"SELECT * FROM {schema}.memory_revisions")]
+    above = max((revision for _, revision in both), default=0) + 1
+    file.executemany(
+        f"REPLACE INTO {schema}.memory_revisions VALUES (?, ?)", [(name, above) for name, _ in both]
+    )
+    file.execute(f"UPDATE {schema}.memories SET revision = ?", (above,))
+    file.execute(f"REPLACE INTO {schema}.settings VALUES (?, ?)", (RESTORED_AT, f'"{time.time_ns()}"'))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from agent_smith.config.schema import ProviderConfig
 from agent_smith.store import Database
-from agent_smith.store.settings import current_setting, write_setting
+from agent_smith.store.settings import current_setting, save_setting
 
 WebChoice = Literal["ask", "always", "never"]
 
@@ -18,8 +18,7 @@ class WebChoices:
         return choice
 
     def save(self, profile: str, choice: WebChoice) -> None:
-        with self._database.write() as connection:
-            write_setting(connection, f"web_search:{profile}", choice)
+        save_setting(self._database, f"web_search:{profile}", choice)
 
     def in_force(self, profile: str, provider: ProviderConfig | None) -> WebChoice:
         """A no from either the config or the user stands. Otherwise a yes from either is enough."""

@@ -1,32 +1,39 @@
 """What API clients cannot send back with their history: each answer's sources."""
 
+import asyncio
 from collections.abc import Sequence
-
-from cachetools import LRUCache
+from hashlib import sha256
 
 from agent_smith.messages import Message, Source
+from agent_smith.store.replicas import Replicas, ShortLived
 
-_MOST_ANSWERS = 256
+_MOST_ANSWERS, _SECONDS = 256, 86_400
 _MESSAGES_BACK = 6
 
 
 class RecentSources:
-    def __init__(self) -> None:
-        self._sources: LRUCache[int, tuple[Source, ...]] = LRUCache(_MOST_ANSWERS)
-
-    def note(self, profile: str, answer: str, sources: tuple[Source, ...]) -> None:
-        self._sources[hash((profile, answer.strip()))] = _but_memories(sources)
-
-    def latest(self, profile: str, history: Sequence[Message]) -> tuple[Source, ...]:
-        """Of the latest answer that had any. They may have changed in the store since."""
-        answers = (message for message in history[: -_MESSAGES_BACK - 1 : -1] if message.role == "assistant")
-        known = (
-            _but_memories(answer.sources) or self._sources.get(hash((profile, answer.text.strip())))
-            for answer in answers
+    def __init__(self, replicas: Replicas) -> None:
+        self._kept: ShortLived[tuple[Source, ...]] = replicas.short_lived(
+            "sources", tuple[Source, ...], _MOST_ANSWERS, _SECONDS
         )
+
+    async def note(self, profile: str, answer: str, sources: tuple[Source, ...]) -> None:
+        if reusable := _reusable(sources):
+            await asyncio.to_thread(self._kept.put, {_key(profile, answer): reusable})
+
+    async def latest(self, profile: str, history: Sequence[Message], *, saved: bool) -> tuple[Source, ...]:
+        """Of the latest answer that had any, which a `saved` history says itself. They may be outdated."""
+        answers = [message for message in history[: -_MESSAGES_BACK - 1 : -1] if message.role == "assistant"]
+        keys = [_key(profile, answer.text) for answer in answers]
+        kept = await asyncio.to_thread(self._kept.get, keys) if keys and not saved else {}
+        known = (_reusable(one.sources) or kept.get(key) for one, key in zip(answers, keys, strict=True))
         return next(filter(None, known), ())
 
 
-def _but_memories(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+def _key(profile: str, answer: str) -> str:
+    return sha256(f"{profile}\0{answer.strip()}".encode(errors="replace")).hexdigest()
+
+
+def _reusable(sources: tuple[Source, ...]) -> tuple[Source, ...]:
     """Memories are looked up afresh, so that a forgotten one cannot come back."""
     return tuple(source for source in sources if source.kind != "memory")

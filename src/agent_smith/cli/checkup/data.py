@@ -10,15 +10,17 @@ from agent_smith.cli.checkup.finding import Finding
 from agent_smith.errors import StoreError
 from agent_smith.knowledge.collections import CollectionStore
 from agent_smith.knowledge.documents import Documents
+from agent_smith.knowledge.intake.folder_claims import is_claimed
 from agent_smith.knowledge.intake.sync import is_available
-from agent_smith.store import Database, raw
+from agent_smith.store import Database, open_database, raw
 from agent_smith.store.database import FORMAT, refuse_newer
 from agent_smith.store.folder import FILE_NAME, own_entries
+from agent_smith.store.opening import require_driver
 
 _LITTLE_ROOM = 200e6  # bytes
 
 
-def check_data(folder: Path) -> Generator[Finding, None, Database | None]:
+def check_data(folder: Path, url: str | None) -> Generator[Finding, None, Database | None]:
     """Returns the store if it can be opened as it is: a check makes and migrates nothing."""
     path = folder / FILE_NAME
     nearest = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
@@ -30,6 +32,13 @@ def check_data(folder: Path) -> Generator[Finding, None, Database | None]:
                 raise StoreError(f"You may not write to {place}. Run as its owner, or give it to this user.")
         if (free := shutil.disk_usage(nearest).free) < _LITTLE_ROOM:
             yield Finding("warning", "data", f"The disk of {folder} has {free / 1e6:.0f} MB left. Make room.")
+        if url:
+            require_driver()
+            from agent_smith.cli.checkup.postgres import check_postgres
+
+            if postgres := (yield from check_postgres(folder, url)):
+                yield from _check_documents(postgres)
+            return postgres
         if not path.exists():
             yield Finding("ok", "data", f"{folder} holds nothing yet")
             return None
@@ -43,7 +52,7 @@ def check_data(folder: Path) -> Generator[Finding, None, Database | None]:
                 "ok", "data", f"{folder} is copied and brought to format {FORMAT} on the next start"
             )
             return None
-        database = Database(folder)
+        database = open_database(folder)
     except StoreError as error:
         yield Finding("fault", "data", str(error))
         return None
@@ -65,7 +74,7 @@ def _check_documents(database: Database) -> Iterator[Finding]:
     for collection in store.of_all_profiles():
         subject = f"collection {collection.name}"
         for source in store.folders(collection):
-            if not is_available(source):
+            if not (is_available(source) or is_claimed(database.replicas, source)):
                 text = f"{source.path} is missing. Mount it, or remove it from the collection in the page."
                 yield Finding("warning", subject, text)
         if failed := [file for file in documents.statuses(collection) if file.error]:

@@ -1,11 +1,13 @@
-"""Save everything in the data folder as one file."""
+"""Save everything in the store as one file."""
 
 from argparse import ArgumentParser, Namespace
 from datetime import datetime
 from pathlib import Path
 
 from agent_smith.cli.output import tell
+from agent_smith.config.load import load_database_url
 from agent_smith.store.backup import back_up
+from agent_smith.store.opening import store_name
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +25,8 @@ def run_alone(data_dir: Path, args: Namespace) -> int:
     target = args.target.resolve()
     if target.is_dir():
         target /= f"agent-smith-{datetime.now():%Y%m%d-%H%M%S}.zip"
-    back_up(data_dir, target)
-    tell(f"Backed up {data_dir} to")
+    url = load_database_url(args.config)
+    back_up(data_dir, target, url)
+    tell(f"Backed up {store_name(data_dir, url)} to")
     print(target)
     return 0

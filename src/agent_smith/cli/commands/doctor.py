@@ -5,7 +5,7 @@ import logging
 import shutil
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,8 +16,9 @@ from agent_smith.cli.checkup.finding import Finding
 from agent_smith.cli.checkup.models import check_providers
 from agent_smith.cli.output import printable
 from agent_smith.config import Config, load_config
+from agent_smith.config.load import load_database_url
 from agent_smith.errors import ConfigError
-from agent_smith.store import Database
+from agent_smith.store import open_database
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,9 +35,11 @@ def run_alone(data_dir: Path, args: Namespace) -> int:
 
 
 def _examine(data_dir: Path, args: Namespace) -> Iterator[Finding]:
-    store = yield from check_data(data_dir)
+    store = None
+    with suppress(ConfigError):  # it is reported below
+        store = yield from check_data(data_dir, load_database_url(args.config))
     # Without a store, the providers that were saved from the page are unknown; the config's can be checked.
-    with TemporaryDirectory() as empty, closing(store or Database(Path(empty))) as database:
+    with TemporaryDirectory() as empty, closing(store or open_database(Path(empty))) as database:
         try:
             config = load_config(args.config, overrides(args))
             providers = asyncio.run(check_providers(config, database))

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from agent_smith.access import AccessKeys
 from agent_smith.cli.output import tell
+from agent_smith.config.load import load_database_url
 from agent_smith.knowledge.collections import CollectionStore
-from agent_smith.store import Database
+from agent_smith.store import Database, open_database
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,8 +35,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run_alone(data_dir: Path, args: Namespace) -> int:
-    with closing(Database(data_dir)) as database, closing(AccessKeys(database)) as keys:
-        args.act(database, keys, args)
+    with closing(open_database(data_dir, load_database_url(args.config))) as database:
+        args.act(database, AccessKeys(database), args)
     return 0
 
 
@@ -45,7 +46,7 @@ def _create(database: Database, keys: AccessKeys, args: Namespace) -> None:
     print(keys.create(args.name, profile, operator=args.operator))
     tell(f"This {_role(args.operator)}'s key belongs to the profile {profile}. It is shown only once.")
     if is_first:
-        tell(f"From now on the server of {database.path.parent} answers only to keys.")
+        tell(f"From now on the server of {database.name} answers only to keys.")
         if profile != "default":
             tell("To reach what was saved before, make a key with --profile default.")
         if shared := [collection.name for collection in CollectionStore(database, shipped=False).visible()]:

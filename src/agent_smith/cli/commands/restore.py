@@ -4,6 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from agent_smith.cli.output import tell
+from agent_smith.config.load import load_database_url
+from agent_smith.store.opening import store_name
 from agent_smith.store.restore import restore
 
 
@@ -12,8 +14,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run_alone(data_dir: Path, args: Namespace) -> int:
-    restored = restore(data_dir, args.file)
-    tell(f"Restored {args.file} into {data_dir}.")
+    url = load_database_url(args.config)
+    restored = restore(data_dir, args.file, url)
+    tell(f"Restored {args.file} into {store_name(data_dir, url)}.")
     if restored.was_damaged:
         tell(f"The damaged data is kept as {restored.earlier}. If agent-smith is running, start it again.")
     elif restored.earlier:

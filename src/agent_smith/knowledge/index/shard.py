@@ -7,6 +7,7 @@ import threading
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -73,8 +74,9 @@ class Shard:
                 self._write_keywords(erase=True)
         self._compact_vectors()
 
-    def fill_step(self, revision: int, embedder: Embedder) -> bool:
+    def fill_step(self, revision: int, embedder: Embedder, *, may_embed: bool = True) -> bool:
         """Gives the next few passages their vectors. False when there is nothing left to do."""
+        vectors_for = partial(next_vectors, self._database, embedder=embedder, may_embed=may_embed)
         # A lock apart from that of the files, so that a removal never waits for the embedder.
         with self._lock("embedding"):
             layout, have = self.layout(revision), self.vectors(revision, embedder.id)
@@ -82,15 +84,16 @@ class Shard:
                 have = None
             if have and 0 < have.size < len(have.ids) / 2:
                 self._compact_vectors()
-            elif (have.size if have else 0) == layout.size:
+                return True
+            if (have.size if have else 0) == layout.size:
                 return False
-            elif have and (ids := layout.after(int(have.ids[-1]), _FILL_AT_ONCE)):
-                found = next_vectors(self._database, ids, embedder)
+            if have and (ids := layout.after(int(have.ids[-1]), _FILL_AT_ONCE)):
+                found = vectors_for(ids)
                 self._write_vectors(embedder, found, append=is_size_of(embedder, have.dim))
             else:  # rows stay in the order of their ids, so a gap among them means starting over
-                found = next_vectors(self._database, layout.after(-1, _FILL_AT_ONCE), embedder)
+                found = vectors_for(layout.after(-1, _FILL_AT_ONCE))
                 self._write_vectors(embedder, found, append=False)
-            return True
+            return may_embed or bool(found)
 
     def _write_vectors(self, embedder: Embedder, found: dict[int, Int8], *, append: bool) -> None:
         file = self._vector_file(VectorFile.name_for(embedder.id))

@@ -1,7 +1,9 @@
 """Passages' vectors in the store, from which a collection's matrix is built. Equal passages share one."""
 
 import logging
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,15 +14,40 @@ from agent_smith.knowledge.documents import in_batches
 from agent_smith.knowledge.index.vectors import Int8, quantise
 from agent_smith.providers.embedders.base import Embedder
 from agent_smith.providers.embedders.batches import embed_each
-from agent_smith.store.database import Database
+from agent_smith.store.database import LIBRARY, Database
 from agent_smith.store.tables.knowledge import collections, documents, embeddings, passages
 
 _log = logging.getLogger(__name__)
 _EMBED_AT_ONCE = 32
+_EMBEDDING = "embedding"  # one claim for all collections, since their equal passages share a vector
+_OTHER_EMBEDS = 0.2  # seconds to leave another replica to it
 
 
-def next_vectors(database: Database, ids: Sequence[int], embedder: Embedder) -> dict[int, Int8]:
+def next_vectors(
+    database: Database, ids: Sequence[int], embedder: Embedder, *, may_embed: bool = True
+) -> dict[int, Int8]:
     """Vectors for the leading ids, as far as the store and one call of the embedder go."""
+    digests, vectors, texts = _leading(database, ids, embedder)
+    if texts and may_embed and database.replicas.claim(_EMBEDDING):
+        try:
+            if database.replicas.possible:  # another may just have stored them
+                digests, vectors, texts = _leading(database, ids, embedder)
+            vectors |= _embed(database, embedder, texts, digests) if texts else {}
+        finally:
+            database.replicas.release(_EMBEDDING)
+    elif texts:
+        digests = dict(takewhile(lambda passage: passage[1] in vectors, digests.items()))
+        time.sleep(_OTHER_EMBEDS if may_embed else 0)
+    if len({len(vector) for vector in vectors.values()}) > 1:
+        embedder.embed(["Which size is current?"], "query")  # the next call then keeps only that size
+        return {}
+    return {key: vectors[digest] for key, digest in digests.items()}
+
+
+def _leading(
+    database: Database, ids: Sequence[int], embedder: Embedder
+) -> tuple[dict[int, str], dict[str, Int8], dict[str, str]]:
+    """Their digests, and by digest the vectors that are stored and the texts that lack one."""
     digests: dict[int, str] = {}
     vectors: dict[str, Int8] = {}
     texts: dict[str, str] = {}
@@ -33,17 +60,18 @@ def next_vectors(database: Database, ids: Sequence[int], embedder: Embedder) -> 
                 texts[row.digest] = wording(row.heading, row.text)
             if len(texts) == _EMBED_AT_ONCE:
                 break
-    if texts:
-        fresh = dict(zip(texts, quantise(embed_each(embedder, list(texts.values()))), strict=True))
-        _save(database, embedder.id, fresh, digests)
-        vectors |= fresh
-        if refused := [key for key, digest in digests.items() if not vectors[digest].any()]:
-            for line in refusals(database, embedder, among=refused):
-                _log.warning("%s", line)
-    if len({len(vector) for vector in vectors.values()}) > 1:
-        embedder.embed(["Which size is current?"], "query")  # the next call then keeps only that size
-        return {}
-    return {key: vectors[digest] for key, digest in digests.items()}
+    return digests, vectors, texts
+
+
+def _embed(
+    database: Database, embedder: Embedder, texts: dict[str, str], digests: dict[int, str]
+) -> dict[str, Int8]:
+    fresh = dict(zip(texts, quantise(embed_each(embedder, list(texts.values()))), strict=True))
+    _save(database, embedder.id, fresh, digests)
+    if refused := [key for key, digest in digests.items() if digest in fresh and not fresh[digest].any()]:
+        for line in refusals(database, embedder, among=refused):
+            _log.warning("%s", line)
+    return fresh
 
 
 def refusals(database: Database, embedder: Embedder, among: Sequence[int] | None = None) -> list[str]:
@@ -85,7 +113,7 @@ def _with_vectors(connection: Connection, ids: Sequence[int], embedder_id: str) 
 
 
 def _save(database: Database, embedder_id: str, vectors: dict[str, Int8], digests: dict[int, str]) -> None:
-    with database.write() as connection:
+    with database.write(LIBRARY) as connection:
         wanted = vectors.keys() & {digests[key] for key in still_stored(connection, digests)}
         mine = embeddings.c.embedder_id == embedder_id
         connection.execute(delete(embeddings).where(mine, embeddings.c.digest.in_(wanted)))

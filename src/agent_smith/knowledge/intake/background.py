@@ -10,16 +10,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_smith.allocator import give_back_memory, use_one_heap
-from agent_smith.errors import NotFoundError, StoreError
+from agent_smith.errors import NotFoundError, StoreError, StoreUnreachableError
 from agent_smith.knowledge.collections import CollectionRow, FolderRow
 from agent_smith.knowledge.intake.erasing import IndexEraser
 from agent_smith.knowledge.intake.filling import Turns, fill_step
+from agent_smith.knowledge.intake.folder_claims import FolderClaims
 from agent_smith.knowledge.intake.sync import Syncer, identity_of
 from agent_smith.knowledge.intake.watching import Watcher
 from agent_smith.knowledge.records import StoppedError
+from agent_smith.providers.embedders.base import Embedder, EmbedderError
 from agent_smith.providers.embedders.loader import EmbedderLoader
+from agent_smith.store.replicas import RECONNECTED
 
 _log = logging.getLogger(__name__)
+_SYNC = "sync"  # a topic
 _TICK = 1.0  # seconds between looks at what other processes did
 _RESCAN = 300.0  # network drives send no events
 _AFTER_FAILURE = 10.0
@@ -51,9 +55,17 @@ class Background:
         self._running: dict[str, threading.Thread] = {}
         self._threads: list[threading.Thread] = []
         self._caught_up = threading.Event()
+        self._replicas = syncer.database.replicas
+        self._collection_ids: set[str] = set()
+        self.folders = FolderClaims(self._replicas)
+        self.has_indexes = threading.Event()
 
     def start(self) -> None:
         use_one_heap()
+        self._replicas.listen(_SYNC, self._request_here)
+        self._replicas.listen(RECONNECTED, self.rescan)
+        if not self._replicas.possible:  # the only server answers as well as it can meanwhile
+            self.has_indexes.set()
         for step, wake in (
             (self._dispatch, self._sync_now),
             (self._fill, self._fill_now),
@@ -72,6 +84,11 @@ class Background:
         self._watcher.close()
 
     def request(self, collection_id: str, *, retry: bool = False) -> None:
+        """Every replica is asked. They take turns, and all but the first find nothing left to do."""
+        self._request_here(collection_id, retry)
+        self._replicas.announce(_SYNC, collection_id, retry)
+
+    def _request_here(self, collection_id: str, retry: bool = False) -> None:
         with self._lock:
             self._due[collection_id] = retry or self._due.get(collection_id, False)
         self._sync_now.set()
@@ -106,6 +123,9 @@ class Background:
         try:
             with suppress(StoppedError, NotFoundError):  # cancelled, or deleted meanwhile
                 step()
+        except StoreUnreachableError:  # logged where it is first noticed
+            self._rescan_at = 0.0
+            self._stop.wait(_TICK)
         except Exception as error:  # noqa: BLE001 - a full disk must not end syncing for good
             if not self._stop.is_set():
                 explained = isinstance(error, StoreError | OSError)
@@ -116,7 +136,7 @@ class Background:
     def _touched(self, paths: set[Path]) -> None:
         for folder in self._seen:
             if folder.path in paths:
-                self.request(folder.collection_id)
+                self._request_here(folder.collection_id)
 
     def _dispatch(self) -> None:
         """Each collection syncs in a thread of its own, so an upload never queues behind a large folder."""
@@ -128,7 +148,10 @@ class Background:
             self._syncer.indexes.delete_unused()
             self._syncer.uploads.delete_unused()
             for collection in rows:
-                self.request(collection.id)
+                self._request_here(collection.id)
+        elif not self._collection_ids <= {collection.id for collection in rows}:  # deleted by another process
+            self._syncer.indexes.delete_unused()
+        self._collection_ids = {collection.id for collection in rows}
         with self._lock:
             for collection in rows:
                 if collection.paused or collection.shipped:
@@ -153,7 +176,7 @@ class Background:
 
     def _sync(self, collection: CollectionRow, retry: bool) -> None:
         def step() -> None:
-            report = self._syncer.sync(collection, retry=retry)
+            report = self._syncer.sync(collection, retry=retry, may_scan=self.folders.may_scan)
             if report.read or report.removed:
                 _log.info(
                     "Collection %s: %d files read, %d removed", collection.name, report.read, report.removed
@@ -168,10 +191,12 @@ class Background:
     def _look_at_folders(self) -> None:
         """Notices what no watch reports: a new folder, a disk that is back, a single file that was saved."""
         folders = [replace(folder, identity=None) for folder in self._syncer.store.folders()]
+        self.folders.update(folders)
+        folders = list(filter(self.folders.may_scan, folders))
         before, self._seen = self._seen, {folder: _state(folder.path) for folder in folders}
         for folder, state in self._seen.items():
             if folder not in before or before[folder] != state:
-                self.request(folder.collection_id)
+                self._request_here(folder.collection_id)
         paths = filter(os.path.isdir, (folder.path for folder in folders))
         self._watcher.watch({path: identity_of(path) for path in paths})
 
@@ -185,6 +210,8 @@ class Background:
     def _fill(self) -> None:
         """Takes the collections in turn, so that a small one is not held up by a large one."""
         embedder = self._embedder_loader.fetched()
+        if not self.has_indexes.is_set():
+            self._build_indexes(embedder)
         finished: set[CollectionRow] = set()
         while embedder and not self._stop.is_set() and self._embedder_loader.usable():
             rows = self._syncer.store.of_all_profiles()
@@ -200,6 +227,19 @@ class Background:
                     continue
                 if not fill_step(self._syncer, self._embedder_loader, embedder, collection):
                     finished.add(collection)
+
+    def _build_indexes(self, embedder: Embedder | None) -> None:
+        """From what the store has. The keywords are indexed meanwhile, by `_erase` and `_warm_up`."""
+        self._discover()
+        for collection in self._syncer.store.of_all_profiles():
+            shard = self._syncer.indexes.of(collection)
+            with suppress(EmbedderError):
+                while embedder and shard.fill_step(collection.revision, embedder, may_embed=False):
+                    if self._stop.is_set():
+                        raise StoppedError
+            shard.update_keywords()
+        self._warm_up()
+        self.has_indexes.set()
 
 
 def _state(path: Path) -> object:

@@ -1,12 +1,12 @@
 """A folder under docs/rag becomes the collection of its name."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from agent_smith.errors import InvalidRequestError
-from agent_smith.knowledge.collections import CollectionStore
+from agent_smith.knowledge.collections import CollectionStore, FolderRow
 from agent_smith.knowledge.documents import Documents
 
 
@@ -24,11 +24,13 @@ def add_new(store: CollectionStore, owners: Mapping[Path, str]) -> None:
                     store.add_folder(theirs.ensure(path.name, own=True), path, dropped=True)
 
 
-def remove_deleted(store: CollectionStore, documents: Documents) -> bool:
+def remove_deleted(
+    store: CollectionStore, documents: Documents, would_notice: Callable[[FolderRow], bool]
+) -> bool:
     """True if there was one. While docs/rag itself is missing, its disk may only be unmounted."""
     deleted = [
         folder
-        for folder in store.folders()
+        for folder in filter(would_notice, store.folders())
         if folder.dropped and os.path.isdir(folder.path.parent) and not os.path.lexists(folder.path)  # noqa: PTH112
     ]
     for folder in deleted:

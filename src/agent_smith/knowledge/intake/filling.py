@@ -17,19 +17,20 @@ _LONGEST_WAIT = 120.0
 class Turns:
     """Counts the chat turns under way, so that indexing can stand aside."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, stand_aside: bool) -> None:
+        self._step = int(stand_aside)
         self._count = 0
         self._changed = threading.Condition()
 
     @contextmanager
     def one(self) -> Iterator[None]:
         with self._changed:
-            self._count += 1
+            self._count += self._step
         try:
             yield
         finally:
             with self._changed:
-                self._count -= 1
+                self._count -= self._step
                 self._changed.notify_all()
 
     def wait(self, seconds: float) -> bool:

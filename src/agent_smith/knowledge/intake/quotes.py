@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select, update
 from agent_smith.knowledge.chunking import split
 from agent_smith.knowledge.collections import CollectionRow
 from agent_smith.knowledge.documents import NOT_CUT, in_batches, write_passages
-from agent_smith.store.database import Database
+from agent_smith.store.database import LIBRARY, Database
 from agent_smith.store.tables.knowledge import documents, mails
 
 # Lines that are all quoted, or all not.
@@ -36,7 +36,7 @@ def cut_replies(database: Database, collection: CollectionRow, *, only_new: bool
     with database.read() as connection:
         ids = connection.scalars(query.where(documents.c.collection_id == collection.id)).all()
     for batch in in_batches(ids, 100):
-        with database.write() as connection:
+        with database.write(LIBRARY) as connection:
             _cut(connection, collection, batch)
     return len(ids)
 

@@ -2,8 +2,9 @@
 
 import hashlib
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,7 @@ from agent_smith.messages import Progress
 from agent_smith.readers import Document, Reader, UnreadableError
 from agent_smith.readers.limits import MAX_FILE_BYTES
 from agent_smith.store.database import Database
+from agent_smith.store.replicas import ShortLived
 
 
 @dataclass(slots=True)
@@ -60,23 +62,33 @@ class Syncer:
     data_dir: Path
     stop: threading.Event
     pause_for_chat: Callable[[], object]  # called between files
-    progress: dict[str, Progress] = field(default_factory=dict)  # by collection id
+    _progress: dict[str, Progress] = field(default_factory=dict)  # by collection id
+    _shared_progress: ShortLived[Progress] = field(init=False)
+    _shared_at: float = 0.0
+
+    def __post_init__(self) -> None:
+        self._shared_progress = self.database.replicas.short_lived("reading", Progress, 1000, 5)
 
     def sync(
-        self, collection: CollectionRow, *, retry: bool = False, only: set[int] | None = None
+        self,
+        collection: CollectionRow,
+        *,
+        retry: bool = False,
+        only: set[int] | None = None,
+        may_scan: Callable[[FolderRow], bool] = lambda _: True,
     ) -> SyncReport:
         """`retry` also reads unchanged files that failed, or were read only in part.
 
-        `only` has the ids of the only documents to read, at once: if another sync runs, this raises Timeout.
+        `only` has the ids of the only documents to read, at once: if another sync runs, this raises.
         """
         report = SyncReport()
-        self.progress.setdefault(collection.id, Progress("reading", 0, 0))
+        self._progress.setdefault(collection.id, Progress("reading", 0, 0))
         try:
-            with FileLock(self.indexes.folder_of(collection) / "sync.lock", blocking=not only):
+            with self._alone(collection, wait=not only):
                 rows = self.documents.outermost(collection)
                 changed: list[_Changed] = []
                 gone: list[int] = []
-                for folder in self.store.folders(collection):
+                for folder in filter(may_scan, self.store.folders(collection)):
                     known = {row.name: row for row in rows if row.origin == str(folder.id)}
                     changed += self._compare(folder, known, gone, report, retry)
                 self.documents.remove(collection, gone)
@@ -93,8 +105,26 @@ class Syncer:
                 if retry or recut or report.read or report.removed:
                     self.documents.purge()
         finally:
-            self.progress.pop(collection.id, None)
+            self._progress.pop(collection.id, None)
         return report
+
+    def progress_of(self, collection: CollectionRow) -> Progress | None:
+        """While this process waits for another replica's sync, that one's."""
+        progress = self._progress.get(collection.id)
+        if progress and not progress.total and self.database.replicas.possible:
+            return self._shared_progress.get([collection.id]).get(collection.id, progress)
+        return progress
+
+    @contextmanager
+    def _alone(self, collection: CollectionRow, *, wait: bool) -> Iterator[None]:
+        """The other replicas wait here, so the next one takes over when this one dies."""
+        turn = self.database.replicas.claiming(
+            f"sync {collection.id}", lambda: not wait or self.stop.wait(0.1)
+        )
+        with FileLock(self.indexes.folder_of(collection) / "sync.lock", blocking=wait), turn as is_ours:
+            if not is_ours:
+                raise StoppedError
+            yield
 
     def _compare(
         self, folder: FolderRow, known: dict[str, Row[Any]], gone: list[int], report: SyncReport, retry: bool
@@ -163,7 +193,10 @@ class Syncer:
         self.documents.touch(touched)
 
     def _step(self, collection: CollectionRow, done: int, total: int) -> None:
-        self.progress[collection.id] = Progress("reading", done, total)
+        self._progress[collection.id] = Progress("reading", done, total)
+        if time.monotonic() > self._shared_at + 1:
+            self._shared_at = time.monotonic()
+            self._shared_progress.put(dict(self._progress))
         self.pause_for_chat()
         if self.stop.is_set() or self.store.current(collection.id).paused:
             raise StoppedError
@@ -190,9 +223,6 @@ class Syncer:
 
     def _read_upload(self, batch: DocumentBatch, row: Row[Any]) -> None:
         collection, new = batch.collection, NewDocument(UPLOAD, row.name, row.digest, row.signature)
-        if row.waiting:  # the signature keeps the time of the upload
-            with suppress(OSError):
-                new = replace(new, signature=signature_of(self.uploads.path(row.waiting).stat()))
         if not (stored_name := row.waiting or row.original):  # data format 1 kept no originals
             kept = self.documents.text(collection, row.source)
             document = Document(kept.text, kept.page_starts, tuple(row.warnings))
@@ -204,8 +234,14 @@ class Syncer:
             )
             return
         members = ContainerUpdate(batch, row, partial(self._step, collection))
-        path, name = self.uploads.path(stored_name), row.name.rpartition("/")[2]
-        with self.reader.parts(path, name, members.is_wanted) as parts:
+        name = row.name.rpartition("/")[2]
+        with (
+            self.uploads.as_file(stored_name) as path,
+            self.reader.parts(path, name, members.is_wanted) as parts,
+        ):
+            if row.waiting:  # the signature keeps the time of the upload
+                with suppress(OSError):
+                    new = replace(new, signature=signature_of(path.stat()))
             whole = next(parts)
             new = screened(new, whole, included=row.included)
             if new.error or not (whole.has_members or members.had_members):

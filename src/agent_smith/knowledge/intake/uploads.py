@@ -1,24 +1,19 @@
-"""Uploaded files, which wait on disk until they are read, and then stay as their documents' originals."""
+"""Uploaded files, which wait until they are read, and then stay as their documents' originals."""
 
 import hashlib
-import os
 import secrets
-import shutil
 import time
 from collections.abc import Collection, Iterable
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from sqlalchemy import Row, delete, func, insert, select, update
 
-from agent_smith.errors import InvalidRequestError, SmithError
+from agent_smith.errors import InvalidRequestError, SmithError, StoreUnreachableError
 from agent_smith.knowledge.collections import CollectionRow, next_ids
 from agent_smith.knowledge.documents import HOLDS_SECRETS, IMPORT, UPLOAD, NewDocument, write_contents
 from agent_smith.knowledge.labels import free_label
 from agent_smith.knowledge.records import StoredUpload
-from agent_smith.store.database import Database
-from agent_smith.store.folder import UPLOADS
+from agent_smith.store.database import LIBRARY, Database
 from agent_smith.store.tables.knowledge import documents
 
 _ABANDONED_AFTER = 3600  # seconds; a younger file may belong to an upload under way in another process
@@ -33,12 +28,9 @@ def upload_name(name: str) -> str:
 
 
 class Uploads:
-    def __init__(self, database: Database, data_dir: Path) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._folder = data_dir / UPLOADS
-
-    def path(self, stored_name: str) -> Path:
-        return self._folder / stored_name
+        self.as_file = database.uploads.as_file
 
     def receive(
         self,
@@ -52,15 +44,14 @@ class Uploads:
     ) -> StoredUpload:
         """`replace` spares the files labelled `keep`. What it replaces is searched until this one is read."""
         stored_name = secrets.token_hex(12)
-        self._folder.mkdir(exist_ok=True)
         try:
-            with self.path(stored_name).open("w+b") as file:
-                shutil.copyfileobj(content, file)
-                file.seek(0)
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-                os.fsync(file.fileno())  # it may be the only copy
+            hashing = _Hashing(content)
+            self._database.uploads.save(stored_name, cast(BinaryIO, hashing))
+            digest = hashing.sum.hexdigest()
             values = {"origin": UPLOAD, "name": name, "digest": digest, "waiting": stored_name, "url": url}
             return self._record(collection, values, replace, keep)
+        except StoreUnreachableError:
+            raise  # the row may have been committed all the same
         except (OSError, SmithError):
             self.discard(stored_name)  # or it would keep a full disk full, or outlive its collection
             raise
@@ -72,7 +63,7 @@ class Uploads:
         query = select(*column["id", "source", "digest", "waiting", "original", "error", "url"]).where(
             column.collection_id == collection.id, column.name == name, column.origin.in_((UPLOAD, IMPORT))
         )
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             next_ids(connection, collection.id, 0)
             namesakes = connection.execute(query.filter_by(container_id=None).order_by(column.id)).all()
             others = [row for row in namesakes if row.source not in keep]
@@ -108,7 +99,7 @@ class Uploads:
         column = documents.c
         # It may have been removed or uploaded again while it was being read.
         mine = (column.id == document_id) & (func.coalesce(column.waiting, column.original) == stored_name)
-        with self._database.write() as connection:
+        with self._database.write(LIBRARY) as connection:
             row = connection.execute(
                 select(*column["passage_count", "waiting", "original"]).where(mine)
             ).first()
@@ -133,18 +124,23 @@ class Uploads:
         return not is_kept
 
     def discard(self, *stored_names: str | None) -> None:
-        for stored_name in filter(None, stored_names):
-            with suppress(OSError):  # gone already, or on Windows still open; `delete_unused` gets it later
-                self.path(stored_name).unlink()
+        """What cannot be deleted now, `delete_unused` gets later."""
+        self._database.uploads.discard([*filter(None, stored_names)])
 
     def discard_files_of(self, rows: Iterable[Row[Any]]) -> None:
         self.discard(*(name for row in rows for name in (row.waiting, row.original)))
 
     def delete_unused(self) -> None:
-        with self._database.read() as connection:
-            rows = connection.execute(select(*documents.c["waiting", "original"]).distinct())
-            wanted = {name for row in rows for name in row}
-        for path in self._folder.glob("*"):
-            with suppress(FileNotFoundError):
-                if path.name not in wanted and path.stat().st_mtime < time.time() - _ABANDONED_AFTER:
-                    self.discard(path.name)
+        old = self._database.uploads.saved_before(time.time() - _ABANDONED_AFTER)
+        rows = self._database.fetch(select(*documents.c["waiting", "original"]).distinct())
+        self.discard(*old.difference(*rows))
+
+
+class _Hashing:
+    def __init__(self, content: BinaryIO) -> None:
+        self._content = content
+        self.sum = hashlib.sha256()
+
+    def read(self, size: int) -> bytes:
+        self.sum.update(piece := self._content.read(size))
+        return piece

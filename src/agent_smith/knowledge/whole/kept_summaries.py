@@ -8,7 +8,7 @@ from cachetools import TTLCache
 from sqlalchemy import Connection, delete, insert, select
 
 from agent_smith.knowledge.whole.file import WholeFile
-from agent_smith.store.database import Database
+from agent_smith.store.database import LIBRARY, PROFILES, Database
 from agent_smith.store.tables.conversations import conversations
 from agent_smith.store.tables.knowledge import passages
 from agent_smith.store.tables.summaries import section_summaries
@@ -55,7 +55,8 @@ class KeptSummaries:
             with self._lock:
                 self._unstored[owner.profile, digest] = summary
             return
-        with self._database.write() as connection:
+        scope = (LIBRARY,) if owner.file.collection else (PROFILES, owner.profile, str(owner.conversation_id))
+        with self._database.write(*scope) as connection:
             key = {**_columns(connection, owner), "digest": digest}
             if key["passage"] is not None or key["conversation"] is not None:
                 connection.execute(delete(section_summaries).filter_by(**key))

@@ -83,7 +83,7 @@ async def decide_tool_call(
     body: Decision,
     caller: CurrentCaller,
 ) -> None:
-    app.live.decide(profile, conversation_id, message_id, body.tool_call_id, body.allow, caller)
+    await app.live.decide(profile, conversation_id, message_id, body.tool_call_id, body.allow, caller)
 
 
 @router.get(_MESSAGE + "/receipt")

@@ -7,7 +7,6 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent_smith.conversations.records import (
-    MAX_MESSAGES,
     Conversation,
     ConversationHit,
     ConversationPage,
@@ -15,6 +14,7 @@ from agent_smith.conversations.records import (
     ConversationSummary,
 )
 from agent_smith.server.context import CurrentApp, Profile
+from agent_smith.store.tables.conversations import MAX_MESSAGES
 
 router = APIRouter(prefix="/api/conversations")
 

@@ -36,20 +36,20 @@ class BuiltinModelList:
 
 @router.get("/pulls")
 async def list_pulls(app: CurrentApp) -> list[PullState]:
-    return list(app.catalogue.pulls.states.values())
+    return await app.catalogue.pulls.states(list(app.catalogue.listings))
 
 
 @router.post("/providers/{name}/pull")
 async def start_pull(name: str, pull: Pull, app: CurrentApp) -> list[PullState]:
     app.catalogue.provider(name)
-    app.catalogue.pulls.start(app.catalogue.listings[name], pull.model)
+    await app.catalogue.pulls.start(app.catalogue.listings[name], pull.model)
     return await list_pulls(app)
 
 
 @router.delete("/providers/{name}/pull")
 async def cancel_pull(name: str, app: CurrentApp) -> list[PullState]:
     await app.catalogue.pulls.dismiss(name)
-    return await list_pulls(app)
+    return [state for state in await list_pulls(app) if state.provider != name]
 
 
 @router.get("/builtin-models")

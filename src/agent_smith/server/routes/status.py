@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from fastapi import APIRouter
+from sqlalchemy import select
 
 from agent_smith import __version__
+from agent_smith.errors import NotReadyError
 from agent_smith.server.context import CurrentApp, CurrentCaller
 
 router = APIRouter()
@@ -24,6 +26,15 @@ class Status:
 @router.get("/healthz")
 async def health() -> dict[str, str]:
     return {"status": "ok"}
+
+
+@router.get("/readyz")
+def readiness(app: CurrentApp) -> dict[str, str]:
+    """503 while the database cannot be reached, or a new replica is building its search indexes."""
+    app.database.fetch(select(1))
+    if not app.library.is_ready():
+        raise NotReadyError("The search indexes are being built.")
+    return {"status": "ready"}
 
 
 @router.get("/api/status")

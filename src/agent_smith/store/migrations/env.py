@@ -1,4 +1,4 @@
-"""Run by Alembic, inside the transaction that `migrate` opened."""
+"""Run by Alembic, inside the transaction that the caller of `upgrade` opened."""
 
 from alembic import context
 

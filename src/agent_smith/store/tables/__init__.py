@@ -1,6 +1,9 @@
 """The tables, a module for each part of the product. A change here needs a migration."""
 
-from sqlalchemy import MetaData
+import importlib
+import pkgutil
+
+from sqlalchemy import MetaData, Table
 
 metadata = MetaData(
     naming_convention={
@@ -10,3 +13,10 @@ metadata = MetaData(
         "pk": "pk_%(table_name)s",
     }
 )
+
+
+def every_table() -> list[Table]:
+    """Each after those that it refers to."""
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+    return metadata.sorted_tables

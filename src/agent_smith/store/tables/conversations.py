@@ -20,6 +20,8 @@ from sqlalchemy import (
 
 from agent_smith.store.tables import metadata
 
+MAX_MESSAGES = 2**24 - 1  # in one conversation
+
 conversations = Table(
     "conversations",
     metadata,

@@ -21,6 +21,7 @@ class Keys:
             secrets += [value for name, value in named.items() if _names_a_secret(name)]
         # Of "Bearer abc", the token.
         values = {secret.get_secret_value().rpartition(" ")[2] for secret in secrets if secret}
+        values.update(re.findall(r"(?:^\w+://[^:/@]*:|[?&]password=)([^@&]+)", config.database or ""))
         self._values = sorted((value for value in values if len(value) >= _SHORTEST), key=len, reverse=True)
 
     def hidden_in(self, text: str) -> str:

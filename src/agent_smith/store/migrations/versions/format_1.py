@@ -208,7 +208,8 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("conversation", "message", name=op.f("pk_receipts")),
     )
-    op.execute(
-        "CREATE VIRTUAL TABLE conversation_search USING fts5"
-        """(text, tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M*'")"""
-    )
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute(
+            "CREATE VIRTUAL TABLE conversation_search USING fts5"
+            """(text, tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M*'")"""
+        )

@@ -13,19 +13,31 @@ down_revision = "1"
 
 
 def upgrade() -> None:
-    _keep_namesakes_apart()
+    on_sqlite = op.get_bind().dialect.name == "sqlite"
+    if on_sqlite:
+        _create_documents("new_documents")
+        _keep_namesakes_apart()
+        _index_signs_in_conversations()
+    else:  # no earlier format was used on PostgreSQL, so there are no rows to keep
+        op.execute("DROP TABLE documents CASCADE")
+        _create_documents("documents")
+        op.create_foreign_key(
+            "fk_passages_document_id", "passages", "documents", ["document_id"], ["id"], ondelete="CASCADE"
+        )
+    _index_documents()
     _list_skipped_files()
     _keep_mail_threads_and_attached_pdfs()
-    _index_signs_in_conversations()
     _keep_responses()
     _keep_section_summaries()
     _number_lines_of_code()
+    if not on_sqlite:
+        _match_sqlite()
+        _share_between_replicas()
 
 
-def _keep_namesakes_apart() -> None:
-    """`name` takes over what `source` held, and `source` becomes unique in its collection."""
+def _create_documents(name: str) -> None:
     op.create_table(
-        "new_documents",
+        name,
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("collection_id", sa.String(), nullable=False),
         sa.Column("origin", sa.String(), nullable=False),
@@ -54,6 +66,10 @@ def _keep_namesakes_apart() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_documents")),
         sqlite_autoincrement=True,
     )
+
+
+def _keep_namesakes_apart() -> None:
+    """`name` takes over what `source` held, and `source` becomes unique in its collection."""
     op.execute(
         "INSERT INTO sqlite_sequence SELECT 'new_documents', seq"
         " FROM sqlite_sequence WHERE name = 'documents'"
@@ -86,6 +102,9 @@ def _keep_namesakes_apart() -> None:
             taken.add((collection_id, source))
             connection.exec_driver_sql("UPDATE documents SET source = ? WHERE id = ?", (source, document_id))
         seen.add((collection_id, name))
+
+
+def _index_documents() -> None:
     op.create_index(
         "ix_documents_collection_id_source", "documents", ["collection_id", "source"], unique=True
     )
@@ -175,7 +194,7 @@ def _keep_section_summaries() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("profile", sa.String(), nullable=False),
         sa.Column("digest", sa.String(), nullable=False),
-        sa.Column("passage", sa.Integer(), nullable=True),
+        sa.Column("passage", sa.Integer().with_variant(sa.BigInteger(), "postgresql"), nullable=True),
         sa.Column("conversation", sa.Integer(), nullable=True),
         sa.Column("read_whole", sa.Boolean(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
@@ -192,3 +211,61 @@ def _keep_section_summaries() -> None:
     )
     for column in ("passage", "conversation"):
         op.create_index(f"ix_section_summaries_{column}", "section_summaries", [column])
+
+
+def _match_sqlite() -> None:
+    """Names sort by their characters, in any locale, and may be longer than a B-tree's entry of 2.7 kB."""
+    for table, column in (("collections", "name"), ("documents", "source"), ("skipped_files", "name")):
+        op.execute(f'ALTER TABLE {table} ALTER {column} TYPE varchar COLLATE "C"')
+    for statement in (
+        "DROP INDEX ix_documents_collection_id_source, ix_documents_collection_id_name, ix_mails_message_id",
+        "CREATE UNIQUE INDEX ix_documents_collection_id_source ON documents (collection_id, md5(source))",
+        "CREATE INDEX ix_documents_source ON documents USING hash (source)",
+        "CREATE INDEX ix_documents_name ON documents USING hash (name)",
+        "CREATE INDEX ix_mails_message_id ON mails USING hash (message_id)",
+        "ALTER TABLE skipped_files DROP CONSTRAINT pk_skipped_files",
+        "CREATE UNIQUE INDEX pk_skipped_files ON skipped_files (folder_id, md5(name))",
+        "ALTER TABLE skipped_files REPLICA IDENTITY FULL",
+    ):
+        op.execute(statement)
+    op.create_table(
+        "conversation_search",
+        sa.Column("rowid", sa.BigInteger(), primary_key=True, autoincrement=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("words", sa.Text(), nullable=False),
+    )
+
+
+def _share_between_replicas() -> None:
+    """With SQLite these lie in the data folder, or in the one server's memory."""
+    op.create_table(
+        "upload_pieces",
+        sa.Column("name", sa.String(), primary_key=True),
+        sa.Column("position", sa.Integer(), primary_key=True),
+        sa.Column("saved_at", sa.Float(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+    )
+    op.create_table(
+        "asked_questions",
+        sa.Column("digest", sa.LargeBinary(), primary_key=True),
+        sa.Column("sent", sa.Boolean(), nullable=False),
+        sa.Column("own_material", sa.Boolean(), nullable=False),
+        sa.Column("asked_at", sa.DateTime(timezone=True), nullable=False, index=True),
+    )
+    op.create_table(
+        "short_lived",
+        sa.Column("key", sa.String(), primary_key=True),
+        sa.Column("value", sa.LargeBinary(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False, index=True),
+        prefixes=["UNLOGGED"],
+    )
+    op.create_table(
+        "answer_events",
+        sa.Column("conversation", sa.String(), primary_key=True),
+        sa.Column("began_at", sa.Float(), primary_key=True),
+        sa.Column("reaches", sa.Integer(), primary_key=True),
+        sa.Column("by_operator", sa.Boolean(), nullable=False),
+        sa.Column("events", sa.LargeBinary(), nullable=False),
+        sa.Column("written_at", sa.DateTime(timezone=True), nullable=False, server_default=sa.func.now()),
+        prefixes=["UNLOGGED"],
+    )
