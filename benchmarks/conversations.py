@@ -3,6 +3,7 @@
 python benchmarks/conversations.py
 """
 
+import os
 import random
 import statistics
 import tempfile
@@ -57,7 +58,8 @@ def median_seconds(http, path):
 
 
 def measure(count):
-    with tempfile.TemporaryDirectory() as folder, closing(open_database(Path(folder))) as database:
+    url = os.environ.get("TEST_POSTGRES_URL")  # under scripts/real_postgres.py
+    with tempfile.TemporaryDirectory() as folder, closing(open_database(Path(folder), url)) as database:
         store = Conversations(database)
         fill(store, count)
         newest = store.latest("default").id
@@ -69,7 +71,7 @@ def measure(count):
             "search, 3 commonest words": f"/search?q={'+'.join(WORDS[:3])}",
             "search, 2 letters": "/search?q=et",
         }
-        with serving(folder, CONFIG) as server:
+        with serving(folder, CONFIG | {"database_url": url}) as server:
             seconds = {name: median_seconds(server.http, path) for name, path in paths.items()}
         store.delete("default", newest)
         start = time.perf_counter()

@@ -57,6 +57,7 @@ def main():
     run("fronts", manual, needs=[manual])
     run("ingest", manual, "--small-files", 20_000, needs=[manual])
     run("scale", manual, "--passages", 100_000, 1_000_000, needs=[manual])
+    run("stores", manual, needs=[manual])
     run("memory", "speed", locomo, needs=[locomo])
     run("formats", "--time", "--export-mb", 1000)
     run("whole_routes", manual, ROOT / "src/agent_smith/agent", needs=[manual])

@@ -33,9 +33,9 @@ DIALOGUES = json.loads((Path(__file__).parent / "dialogues" / "laravel.json").re
 PER_FILE, PER_WRITE = 50, 50_000
 
 
-def build(data_dir, folder, count):
+def build(data_dir, folder, count, database_url=None):
     originals = cycle(one for file in sorted(folder.rglob("*.md")) for one in split(file.read_text("utf-8")))
-    database = open_database(data_dir)
+    database = open_database(data_dir, database_url)
     library = Library(database, data_dir, Config(**CONFIG))
     embedder, random = library.embedder(wait=True), np.random.default_rng(0)
     for start in range(0, count, PER_WRITE):

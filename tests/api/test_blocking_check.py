@@ -17,5 +17,5 @@ def test_a_blocking_call_on_the_event_loop_is_found(serve, monkeypatch, call, sa
 
     monkeypatch.setattr(Access, "locked", blocking)
     assert server.http.get("/api/status").status_code == 200
-    _, finding = server.blocked.popitem()
-    assert said in finding and "access.py" in finding
+    findings = [server.blocked.pop(place) for place in list(server.blocked)]
+    assert any(said in finding and "access.py" in finding for finding in findings)

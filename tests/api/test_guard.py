@@ -56,7 +56,7 @@ def test_with_a_key_every_route_but_health_needs_it(serve, authorization):
         for path, methods in http.get("/openapi.json").json()["paths"].items()
         for method in methods
     }
-    assert statuses.pop(("get", "/healthz")) == 200
+    assert statuses.pop(("get", "/healthz")) == statuses.pop(("get", "/readyz")) == 200
     assert len(statuses) > 20
     assert set(statuses.values()) == {401}
 

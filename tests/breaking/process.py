@@ -19,12 +19,13 @@ def size(name, short):
 
 
 class ServerProcess:
-    def __init__(self, config_file, log_file, prefix=()):
-        self.url = closed_port_url()
+    def __init__(self, config_file, log_file, prefix=(), url=None, data_dir=None):
+        self.url = url or closed_port_url()
         self.http = httpx2.Client(base_url=self.url, timeout=120, trust_env=False)
         self._log_file = log_file
         script = Path(__file__).with_name("watched.py")
         flags = ["--serve", "--addr", self.url.removeprefix("http://"), "--config", config_file]
+        flags += ["--data-dir", data_dir] if data_dir else []
         # Without cached bytecode every start takes twice as long.
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
         with log_file.open("ab") as log:

@@ -25,9 +25,8 @@ def documented_block(page, changes):
 def running_nginx(folder, address, block):
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
-    (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {temporary} {block} }}"
-    )
+    alone = "daemon off; master_process off; pid pid; events { worker_connections 4096; }"
+    (folder / "nginx.conf").write_text(f"{alone} http {{ access_log off; {temporary} {block} }}")
     nginx = shutil.which("nginx") or "/usr/sbin/nginx"
     with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]) as process:
         try:
