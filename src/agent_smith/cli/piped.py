@@ -13,7 +13,7 @@ from agent_smith.cli.answer_json import answer_line, command_line, error_line
 from agent_smith.cli.output import printable, tell
 from agent_smith.cli.session import Session
 from agent_smith.conversations.events import Ended
-from agent_smith.conversations.records import Retry, UserPart
+from agent_smith.conversations.records import Retry, SavedMessage, UserPart
 from agent_smith.errors import InvalidRequestError, SmithError, TooLargeError
 from agent_smith.messages import Attachment, Text, ToolResult
 from agent_smith.readers.attached import read_attached
@@ -70,18 +70,23 @@ async def _answer(session: Session, parts: Sequence[UserPart] | Retry, *, stream
         elif isinstance(event, ToolResult):
             tell(report.tool_outcome(event))
         elif isinstance(event, Ended):
-            message = event.message
-            failure = message.answer.error if message.answer else None
-            if session.as_json and not failure:
-                _say(answer_line(message))
-                return CUT_SHORT if report.cut_short(message) else 0
-            if message.text and (stream or not failure):
-                _say(("" if stream else message.text) + ("" if message.text.endswith("\n") else "\n"))
-            if failure:
-                raise SmithError(failure.message, code=failure.code)
-            tell(*report.grounds(message), *report.warnings(message))
-            status = CUT_SHORT if report.cut_short(message) else 0
+            _conclude(event.message, streamed=stream, as_json=session.as_json)
+            status = CUT_SHORT if report.cut_short(event.message) else 0
     return status
+
+
+def _conclude(message: SavedMessage, *, streamed: bool, as_json: bool) -> None:
+    line_end = "\n" if message.text and not message.text.endswith("\n") else ""
+    if streamed:
+        _say(line_end)
+    if message.answer and (failure := message.answer.error):
+        raise SmithError(failure.message, code=failure.code)
+    if as_json:
+        _say(answer_line(message))
+        return
+    if not streamed:
+        _say(message.text + line_end)
+    tell(*report.grounds(message), *report.warnings(message))
 
 
 def _attachment(app: App, data: bytes) -> Attachment:

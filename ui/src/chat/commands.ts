@@ -5,7 +5,7 @@ import { openModelPicker } from "./ModelPicker";
 import { openPanel } from "./panel";
 import { send, useSession } from "./session";
 
-export interface Command {
+interface Command {
   name: string;
   purpose: string;
   /** None for a command that takes text. The server carries those out, as it does for any client. */

@@ -9,7 +9,7 @@ import { at, type Collection, changed } from "./collections";
 type Target = Pick<Collection, "id" | "name">;
 
 /** A file that was stored beside an earlier upload of its name. */
-export interface Namesake {
+interface Namesake {
   file: File;
   source: string;
   earlier: string;

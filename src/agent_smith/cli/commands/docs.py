@@ -65,6 +65,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         choice = actions.add_parser(action, help=purpose)
         choice.add_argument("name")
         choice.add_argument("files", nargs="+", metavar="FILE")
+        choice.set_defaults(act=_include)
 
     search = actions.add_parser("search", help="show the passages that match best")
     search.add_argument("query", nargs="+")
@@ -92,15 +93,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 async def run(app: "App", args: Namespace) -> int:
-    if args.action in ("include", "exclude"):
-        for file in args.files:
-            await asyncio.to_thread(
-                app.library.editor.include, args.name, file, included=args.action == "include"
-            )
-        return await _index(app, args.name)
-    if args.action != "add":
-        await asyncio.to_thread(args.act, app.library, args)
-        return 0
+    if args.action == "add":
+        return await _add(app, args)
+    await asyncio.to_thread(args.act, app.library, args)
+    return await _index(app, args.name) if args.act is _include else 0
+
+
+async def _add(app: "App", args: Namespace) -> int:
     name = await asyncio.to_thread(_collection_for, app.library, args)
     for path in args.paths:
         if is_address(path):
@@ -293,6 +292,11 @@ def _export(library: Library, args: Namespace) -> None:
     with saving(path) as output:
         count = export_collection(library, args.name, output)
     tell(f"Wrote {counted(count, 'passage')} to {path}.")
+
+
+def _include(library: Library, args: Namespace) -> None:
+    for file in args.files:
+        library.editor.include(args.name, file, included=args.action == "include")
 
 
 def _switch(library: Library, args: Namespace) -> None:
