@@ -50,6 +50,21 @@ def test_a_one_shot_answer_uses_a_folder_dropped_in_the_working_directory(cli, w
     assert "in the shallows" in done.stdout
 
 
+def test_docs_rag_moves_with_its_project_and_keeps_what_may_only_be_unmounted(cli, write):
+    project = write({"docs/rag/birds/a.md": "Herons wade.", "docs/rag/birds/b.md": "Owls hoot."}, "project")
+    ask(cli, "Where do herons wade?", cwd=project)
+    moved = project.rename(project.with_name("moved"))
+    (moved / "docs/rag/birds/b.md").unlink()
+
+    def files_after_asking_in(folder):
+        ask(cli, "Where do herons wade?", cwd=folder)
+        return [file["source"] for file in json.loads(cli("docs", "list", "birds", "--json").stdout)]
+
+    assert files_after_asking_in(moved) == ["a.md"]
+    moved.rename(moved.with_name("unmounted"))
+    assert files_after_asking_in(write({"docs/rag/birds/c.md": "Rooks caw."}, "other")) == ["a.md", "c.md"]
+
+
 def test_the_originals_collections_are_imported_once(cli, write):
     chunk = {
         "id": "1",

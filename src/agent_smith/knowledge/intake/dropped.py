@@ -31,7 +31,8 @@ def remove_deleted(
     deleted = [
         folder
         for folder in filter(would_notice, store.folders())
-        if folder.dropped and os.path.isdir(folder.path.parent) and not os.path.lexists(folder.path)  # noqa: PTH112
+        if folder.dropped and not os.path.lexists(folder.path)
+        if os.path.isdir(folder.path.parent) or _has_moved(folder, store, documents)  # noqa: PTH112
     ]
     for folder in deleted:
         store.remove_folder(folder)
@@ -39,6 +40,19 @@ def remove_deleted(
             if row.id == folder.collection_id and not (store.folders(row) or documents.summaries(row)):
                 store.delete(row)
     return bool(deleted)
+
+
+def _has_moved(missing: FolderRow, store: CollectionStore, documents: Documents) -> bool:
+    """As with its data folder or project: another docs/rag of the collection has files of its names."""
+    return any(
+        os.path.lexists(other.path / file.name)
+        for row in store.of_all_profiles()
+        if row.id == missing.collection_id
+        for other in store.folders(row)
+        if other.dropped and other.id != missing.id
+        for file in documents.summaries(row)
+        if file.origin == str(missing.id)
+    )
 
 
 def _subfolders(parent: Path) -> set[Path]:
