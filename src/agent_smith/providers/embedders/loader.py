@@ -64,6 +64,10 @@ class EmbedderLoader:
     def usable(self) -> Embedder | None:
         return None if self._resting else self.loaded()
 
+    def usable_here(self) -> Embedder | None:
+        """For text that must not leave this machine."""
+        return None if self.destination else self.usable()
+
     def fetched(self) -> Embedder | None:
         """Downloads the built-in model if it is missing, and waits for that."""
         with self._fetching:
