@@ -20,6 +20,7 @@ ANSWERS = {
     "How many loans have a total over twenty-five?": [["4"]],
     "How many loans have a total over two hundred and fifty?": [["1"]],
     "How many loans have a total between one hundred and two thousand?": [["1"]],
+    "How many loans have a total over two dozen?": [["4"]],
     "How many loans have a total under 2 billion?": [["7"]],
     "Wie viele Zeilen in loans.csv haben ein Total unter zwei Millionen?": [["7"]],
     "How many loans were made from November 2024 to February?": [["3"]],

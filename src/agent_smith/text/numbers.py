@@ -20,14 +20,16 @@ _VALUES = {
     )
     for number, word in enumerate(words.split(), first)
 }
-SCALES = {
+SCALES = {"dozen": 12} | {
     word: 10**power
     for power, words in {
         2: "hundred hundert",
         3: "thousand tausend mil mille mila duizend тыс тысяч тысячи",
         4: "万",
+        5: "lakh lakhs",
         6: "million millions millionen mio millon millón millones milione milioni milhoes milhões"
         " miljoen млн",
+        7: "crore crores",
         8: "亿",
         9: "billion bn milliard milliards milliarde milliarden mrd miliardi miljard млрд",
         12: "trillion",
@@ -60,8 +62,8 @@ def value_of(written: str) -> int:
     for word in re.findall(r"\w+", written.lower()):
         if word not in SCALES:
             group += _VALUES.get(word, word == "a")
-        elif SCALES[word] == 100:
-            group *= 100
+        elif SCALES[word] < 1000:
+            group *= SCALES[word]
         else:
             total, group = total + group * SCALES[word], 0
     return total + group

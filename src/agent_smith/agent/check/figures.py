@@ -11,8 +11,7 @@ Value = Decimal | str  # versions and addresses such as 1.2.3 stay text
 _MOST_DIGITS = 28  # what Decimal computes with exactly
 _SCALES = SCALES | {"k": 10**3, "m": 10**6, "b": 10**9}
 _SCALE = re.compile(rf" ?({'|'.join(_SCALES)})(?![a-z])", re.I | re.A)
-_ALONE = {"hundred": 100, "thousand": 1000, "dozen": 12}
-_SPELLED = re.compile(rf"\b(?:(?!\d){ORDINAL}|{CARDINAL}|{'|'.join(_ALONE)})\b")
+_SPELLED = re.compile(rf"\b(?:(?!\d){ORDINAL}|{CARDINAL}|dozen|hundred|thousand)\b")
 _SPACED_THOUSANDS = re.compile(r"\b\d{1,3}(?:[ \u00a0\u202f]\d{3})+\b")
 _YEAR_RANGE = re.compile(r"\b(\d\d)\d\d ?[-–/]+ ?(\d\d)\b")
 
@@ -44,7 +43,7 @@ def figures(text: str) -> set[Value]:
     values |= {Decimal(match[1] + match[2]) for match in _YEAR_RANGE.finditer(text)}
     lower = text.lower()
     for match in _SPELLED.finditer(lower):
-        values |= _scaled({Decimal(_ALONE.get(match[0]) or value_of(match[0]))}, lower, match.end())
+        values |= _scaled({Decimal(SCALES.get(match[0]) or value_of(match[0]))}, lower, match.end())
     return values
 
 
