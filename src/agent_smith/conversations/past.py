@@ -141,8 +141,7 @@ class PastEvidence(EvidenceSource):
         text = without(inquiry.question.typed, periods(inquiry.question.typed, date.today()))
         verbs = [Phrase(word.lower()) for word in other_words(text)]
         scores = {one.id: float(sum(verb.is_in(one.text) for verb in verbs)) for one in latest}
-        loader = self._library.embedder_loader
-        if latest and not loader.destination and (embedder := loader.usable()):
+        if latest and (embedder := self._library.embedder_loader.usable_here()):
             with suppress(EmbedderError):
                 near = latest[:_MOST_EMBEDDED]
                 cosines = (

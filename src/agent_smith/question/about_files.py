@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from agent_smith.question.file_kinds import FILE_KINDS, FileKind
+from agent_smith.question.file_names import name_terms
 from agent_smith.question.places import ORDINAL, Pointer, pointers, position, usual_parts
 from agent_smith.question.reading import Question
 from agent_smith.text.terms import terms
@@ -138,7 +139,7 @@ def _topic(text: str, names: Iterable[str]) -> set[str]:
     for name in names:
         path = PurePosixPath(name)
         text = re.sub(rf"(?i)(?:[\w./-]*/)?{re.escape(path.name)}", " ", text)
-        own.update(terms(re.sub(r"[_-]", " ", path.stem)), terms(path.stem))
+        own.update(name_terms(name), terms(path.stem))
     return {term for term in terms(text) if not (term.isdecimal() and len(term) < 4)} - own - _instructions()
 
 

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Literal, cast
 
 from agent_smith.messages import Message
 from agent_smith.providers.embedders.base import Embedder
+from agent_smith.question.file_names import has_name, name_terms, possible_names
 from agent_smith.question.frames import FRAMED, frame_of
 from agent_smith.question.places import pointers
 from agent_smith.question.typed import typed_request
@@ -39,7 +39,6 @@ _QUESTIONS_BACK = 20
 _EARLIER_SUBJECTS = 3
 _ANNOUNCEMENT = re.compile(r"[^,:;.!，：—–]{0,40}(?:[,:;.!，：—–]|\s-)+\s*(?=\S)")  # "Off topic: …"
 _CITATION = re.compile(r"(?<![\w\])])\[(\d{1,2})\]")
-_FILE_NAME = re.compile(r"(?:[\w()-]+ ){0,4}[\w./-]*\w\.[a-zA-Z][a-zA-Z0-9]{0,7}(?![a-zA-Z0-9_-])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,11 +85,13 @@ class Question:
 
     def names(self, path: str) -> bool:
         """It gives the file's name, or asks for all of a document and gives the words of its name."""
-        file = PurePosixPath(path.lower())
-        if file.suffix and re.search(rf"(?<![\w.-]){re.escape(file.name)}(?![\w-])", self.text.lower(), re.A):
-            return True
-        words = set(terms(file.stem.replace("_", " ").replace("-", " ")))
-        return self.wants in ("summary", "overview") and bool(words) and words <= self.words.keys()
+        return has_name(self.text, path) or (
+            self.wants in ("summary", "overview") and self.has_words_of(path)
+        )
+
+    def has_words_of(self, path: str) -> bool:
+        """All those of the file's name."""
+        return bool(words := name_terms(path.lower())) and words <= self.words.keys()
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +130,7 @@ def read_question(text: str, history: Sequence[Message] = (), embedder: Embedder
         about=this.about,
         words={word: emphasis(word) for word in words},
         pairs=list(dict.fromkeys(pairs)),
-        files=_file_names(this.typed),
+        files=possible_names(this.typed),
         cited=frozenset(map(int, _CITATION.findall(this.typed or this.text[:4]))),
         points_back=points_back,
         subject=subject if points_back else None,
@@ -208,12 +209,6 @@ def _earlier_questions(
         if said.link == "new" or subjects == _EARLIER_SUBJECTS:
             break
     return found, subject
-
-
-def _file_names(line: str) -> tuple[str, ...]:
-    """A name may have spaces, so each is also given with the words before it."""
-    found = [match.split(" ") for match in _FILE_NAME.findall(line)]
-    return tuple(" ".join(words[start:]) for words in found for start in range(len(words)))
 
 
 def _clip(text: str, length: int) -> str:

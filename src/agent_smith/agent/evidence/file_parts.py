@@ -31,12 +31,19 @@ class FilesMeant:
 
     @property
     def names(self) -> list[str]:
-        written = (name for name in self.asked.question.files if " " not in name and has_known_suffix(name))
-        return [*(file.source for file in self.files), *written]
+
+        return [*(file.source for file in self.files), *written_names(self.asked)]
 
     @property
     def topic(self) -> set[str]:
         return self.asked.topic(self.names)
+
+
+def written_names(asked: FileQuestion) -> list[str]:
+    """Those in the question that end as a readable file's does."""
+    return [
+        name for name in dict.fromkeys(asked.question.files) if " " not in name and has_known_suffix(name)
+    ]
 
 
 def texts_wanted(meant: FilesMeant, inquiry: Inquiry) -> tuple[Evidence, list[LongText]]:

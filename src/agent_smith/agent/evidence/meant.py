@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from agent_smith.agent.evidence.base import Evidence, Inquiry
+from agent_smith.agent.evidence.file_parts import written_names
 from agent_smith.knowledge.search.results import Results
 from agent_smith.knowledge.whole.file import WholeFile
 from agent_smith.knowledge.whole.parts import headed
 from agent_smith.messages import Attachment
 from agent_smith.question.about_files import FileQuestion
+from agent_smith.question.file_names import is_end_of, name_terms
 from agent_smith.question.places import speaks_of_a_section
-from agent_smith.readers.formats import has_known_suffix
 from agent_smith.readers.languages import language_of
 from agent_smith.text.terms import terms
 
@@ -25,7 +26,7 @@ def attachments_meant(inquiry: Inquiry, asked: FileQuestion) -> list[Attachment]
         return []
     comparing = asked.compares
     named = [file for file in files if question.names(file.name)]
-    named += [file for file in files if comparing and file not in named and _is_called(file.name, asked)]
+    named += [file for file in files if comparing and file not in named and question.has_words_of(file.name)]
     of_kind = [file for file in files if asked.is_of_kind(file.name)]
     if named:
         return [*named, *(file for file in of_kind if comparing and file not in named)]
@@ -60,8 +61,9 @@ def attachments_meant(inquiry: Inquiry, asked: FileQuestion) -> list[Attachment]
 def stored_names(inquiry: Inquiry, asked: FileQuestion, results: Results, labels: Sequence[str]) -> list[str]:
     """For a question that gives no file's name in full. `labels` are those of the user's own files."""
     question, topic = asked.question, asked.topic()
-    called = [label for label in labels if _is_called(label, asked)]
-    called = [one for one in called if not any(_name_terms(one) < _name_terms(other) for other in called)]
+    said = question.text.casefold()
+    called = [label for label in labels if _start_of_name(label) in said and question.has_words_of(label)]
+    called = [one for one in called if not any(name_terms(one) < name_terms(other) for other in called)]
     of_kind = [label for label in called if asked.is_of_kind(label)] or called
     if asked.compares:
         return of_kind if len(of_kind) > 1 and (asked.says_file or not asked.topic(of_kind)) else []
@@ -73,7 +75,7 @@ def stored_names(inquiry: Inquiry, asked: FileQuestion, results: Results, labels
         last = [source.source for source in inquiry.earlier if source.collection and source.source in labels]
         last = [label for label in last if asked.is_of_kind(label) or not asked.kinds]
         # "Sum that up" means the answer, unless the conversation is about a file.
-        named_before = any(PurePosixPath(label).name in said for label in last for said in question.earlier)
+        named_before = any(PurePosixPath(label).name in text for label in last for text in question.earlier)
         if last and (asked.wants_part or asked.says_file or named_before):
             return last[:1]
         only = [label for label in labels if asked.is_of_kind(label) or not asked.kinds]
@@ -82,7 +84,7 @@ def stored_names(inquiry: Inquiry, asked: FileQuestion, results: Results, labels
     if asked.wants_summary and results.relevant and results.own:
         best = results.hits[0]
         titles = [set(terms(title)) for title in best.heading.split(" > ")]
-        if topic <= _name_terms(best.source) or any(one and (one <= topic or topic <= one) for one in titles):
+        if topic <= name_terms(best.source) or any(one and (one <= topic or topic <= one) for one in titles):
             return [best.source]
     return []
 
@@ -99,11 +101,11 @@ def labels_given(asked: FileQuestion, labels: Sequence[str]) -> list[str]:
 
 def other_names(asked: FileQuestion, found: Sequence[str]) -> list[str]:
     """The names of documents in the question that none of these files has. "Node.js" may be no file."""
-    names = [name for name in asked.question.files if " " not in name and has_known_suffix(name)]
+
     return [
         name
-        for name in dict.fromkeys(names)
-        if not any(_is_end_of(name, label) or _is_end_of(label, name) for label in found)
+        for name in written_names(asked)
+        if not any(is_end_of(name, label) or is_end_of(label, name) for label in found)
         if not language_of(name) or any(map(language_of, found))
     ]
 
@@ -112,11 +114,6 @@ def note_missing(evidence: Evidence, asked: FileQuestion, found: Sequence[str]) 
     if asked.wants_summary or asked.pointers or (asked.compares and found):
         for name in other_names(asked, found):
             evidence.warn("no_such_file", f"No file named {name} is attached or in the collections in use.")
-
-
-def _is_end_of(name: str, longer: str) -> bool:
-    """As "plan.pdf" is of "my plan.pdf". In a script without spaces, words may run into the name."""
-    return bool(re.search(rf"(?<![\w-]){re.escape(PurePosixPath(name).name)}$", longer, re.I | re.A))
 
 
 def _latest(files: Sequence[Attachment], inquiry: Inquiry) -> list[Attachment]:
@@ -130,13 +127,6 @@ def _latest(files: Sequence[Attachment], inquiry: Inquiry) -> list[Attachment]:
     return list(files[-1:])
 
 
-def _name_terms(label: str) -> set[str]:
-    return set(terms(re.sub(r"[\W_]+", " ", PurePosixPath(label).stem)))
-
-
-def _is_called(label: str, asked: FileQuestion) -> bool:
-    """The question has all the words of its name."""
-    start = re.match(r"[^\W_]{0,3}", label.rpartition("/")[2].casefold())
-    if start and start[0] not in asked.question.text.casefold():  # quick, for a large collection
-        return False
-    return bool(words := _name_terms(label)) and words <= asked.question.words.keys()
+def _start_of_name(label: str) -> str:
+    """Looking for it first saves analysing every name of a large collection."""
+    return re.split(r"[\W_]", label.rpartition("/")[2].casefold()[:3])[0]

@@ -56,7 +56,7 @@ class Searcher:
         return views, embedder
 
     def attachments(self, files: Sequence[Attachment], question: Question, k: int) -> Results:
-        embedder = None if self._embedder_loader.destination else self._embedder_loader.usable()
+        embedder = self._embedder_loader.usable_here()
         attached = self._attached(tuple(files))
         try:
             view = attached.view(embedder)

@@ -111,9 +111,9 @@ class LibraryEvidence(EvidenceSource):
         return as_evidence(changed_files(selection, asked[0] if asked else None), inquiry, sure=not words)
 
     def _across(self, selection: FileSelection, inquiry: Inquiry) -> Evidence:
-        loader = self._library.embedder_loader
+
         with suppress(EmbedderError):
-            return across_files(selection, inquiry, None if loader.destination else loader.usable())
+            return across_files(selection, inquiry, self._library.embedder_loader.usable_here())
         return across_files(selection, inquiry, None)
 
 
