@@ -111,7 +111,7 @@ class Library:
 
     def is_ready(self) -> bool:
         """False while a replica builds its indexes from the store. It would search them half made."""
-        return self._started_at is None or self._background.has_indexes.is_set()
+        return self._started_at is None or self._background.indexes.has_indexes.is_set()
 
     def rescan(self) -> None:
         """After a restore: the store may lack the shipped corpora, and hold uploads that wait."""
@@ -335,7 +335,7 @@ class Library:
             return
         self._install_shipped()
         if self._started_at is not None:
-            self._background.has_indexes.wait(_FOR_INDEXES)
+            self._background.indexes.has_indexes.wait(_FOR_INDEXES)
             self._background.catch_up(self._started_at + _CATCH_UP - time.monotonic())
         else:
             self._discover()
@@ -347,6 +347,7 @@ class Library:
 
     def _warm_up(self) -> None:
         """Opens, checks and if need be rebuilds every index. A blank question goes to no embedder."""
+        self._install_shipped()
         self.searcher.collections(
             [collection for collection in self._store.of_all_profiles() if collection.enabled],
             read_question("", ()),

@@ -58,6 +58,9 @@ class Shard:
     def vectors(self, revision: int, embedder_id: str) -> Vectors | None:
         return self._vector_file(VectorFile.name_for(embedder_id)).view(self.layout(revision))
 
+    def is_indexed(self, revision: int) -> bool:
+        return self._keywords.at(revision) is not None
+
     def has_vectors(self) -> bool:
         return bool(self._vector_files) or bool(VectorFile.names_in(self._folder))
 

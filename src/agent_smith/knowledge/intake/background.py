@@ -1,33 +1,28 @@
-"""What a running server does by itself: keeps folders in sync, reads uploads and fills in vectors."""
+"""A running server keeps folders in sync and reads uploads by itself."""
 
 import logging
 import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from agent_smith.allocator import give_back_memory, use_one_heap
-from agent_smith.errors import NotFoundError, StoreError, StoreUnreachableError
 from agent_smith.knowledge.collections import CollectionRow, FolderRow
-from agent_smith.knowledge.intake.erasing import IndexEraser
-from agent_smith.knowledge.intake.filling import Turns, fill_step
+from agent_smith.knowledge.intake.filling import Turns
 from agent_smith.knowledge.intake.folder_claims import FolderClaims
+from agent_smith.knowledge.intake.index_upkeep import IndexUpkeep
+from agent_smith.knowledge.intake.loops import Repeated, attempt
 from agent_smith.knowledge.intake.sync import Syncer, identity_of
 from agent_smith.knowledge.intake.watching import Watcher
-from agent_smith.knowledge.records import StoppedError
-from agent_smith.providers.embedders.base import Embedder, EmbedderError
 from agent_smith.providers.embedders.loader import EmbedderLoader
 from agent_smith.store.replicas import RECONNECTED
 
 _log = logging.getLogger(__name__)
 _SYNC = "sync"  # a topic
-_TICK = 1.0  # seconds between looks at what other processes did
-_RESCAN = 300.0  # network drives send no events
-_AFTER_FAILURE = 10.0
-_HEAD_START = 0.3  # for the server to start listening, unless something is asked of us first
+_RESCAN = 300.0  # seconds; network drives send no events
+_AT_ONCE = 32  # collections
 
 
 class Background:
@@ -39,47 +34,34 @@ class Background:
         discover: Callable[[], None],
         warm_up: Callable[[], None],
     ) -> None:
-        self._syncer = syncer
-        self._embedder_loader = embedder_loader
-        self._eraser = IndexEraser(syncer.indexes)
+        self._syncer, self._stop, self._replicas = syncer, syncer.stop, syncer.database.replicas
         self._turns = turns
         self._discover = discover
         self._warm_up = warm_up
-        self._stop = syncer.stop
         self._watcher = Watcher(self._touched, syncer.data_dir)
-        self._sync_now, self._fill_now, self._erase_now = (threading.Event() for _ in range(3))
+        self._dispatching = Repeated(self._dispatch, self._stop)
         self._lock = threading.Lock()
         self._due: dict[str, bool] = {}  # collection ids; True to retry failed files as well
         self._seen: dict[FolderRow, object] = {}
         self._rescan_at = 0.0
         self._running: dict[str, threading.Thread] = {}
-        self._threads: list[threading.Thread] = []
         self._caught_up = threading.Event()
-        self._replicas = syncer.database.replicas
         self._collection_ids: set[str] = set()
         self.folders = FolderClaims(self._replicas)
-        self.has_indexes = threading.Event()
+        self.indexes = IndexUpkeep(syncer, embedder_loader, turns, self.is_busy, warm_up)
 
     def start(self) -> None:
         use_one_heap()
         self._replicas.listen(_SYNC, self._request_here)
         self._replicas.listen(RECONNECTED, self.rescan)
-        if not self._replicas.possible:  # the only server answers as well as it can meanwhile
-            self.has_indexes.set()
-        for step, wake in (
-            (self._dispatch, self._sync_now),
-            (self._fill, self._fill_now),
-            (self._erase, self._erase_now),
-        ):
-            self._threads.append(threading.Thread(target=self._loop, args=(step, wake), daemon=True))
-            self._threads[-1].start()
+        self._dispatching.start()
+        self.indexes.start()
 
     def close(self) -> None:
-        """The stop event must be set. A download or a slow embedder is left behind, not waited for."""
-        self._sync_now.set()
-        self._fill_now.set()
-        self._erase_now.set()
-        for thread in (*self._threads, *self._running.values()):
+        """The stop event must be set."""
+        self._dispatching.close()
+        self.indexes.close()
+        for thread in list(self._running.values()):
             thread.join(2)
         self._watcher.close()
 
@@ -91,47 +73,19 @@ class Background:
     def _request_here(self, collection_id: str, retry: bool = False) -> None:
         with self._lock:
             self._due[collection_id] = retry or self._due.get(collection_id, False)
-        self._sync_now.set()
-
-    def erase(self, collection: CollectionRow) -> None:
-        """After a removal. It takes as long as indexing the collection, so a server does not wait for it."""
-        if self._threads:
-            self._erase_now.set()
-        else:
-            self._eraser.erase(collection)
+        self._dispatching.wake()
 
     def rescan(self) -> None:
         self._rescan_at = 0.0
-        self._sync_now.set()
+        self._dispatching.wake()
 
     def catch_up(self, seconds: float) -> None:
         """Waits for the first sync of every collection."""
-        self._sync_now.set()
+        self._dispatching.wake()
         self._caught_up.wait(seconds)
 
     def is_busy(self, collection: CollectionRow) -> bool:
-        return bool(self._threads) and (collection.id in self._due or collection.id in self._running)
-
-    def _loop(self, step: Callable[[], None], wake: threading.Event) -> None:
-        wake.wait(_HEAD_START)
-        while not self._stop.is_set():
-            wake.clear()
-            self._guarded(step)
-            wake.wait(_TICK)
-
-    def _guarded(self, step: Callable[[], None]) -> None:
-        try:
-            with suppress(StoppedError, NotFoundError):  # cancelled, or deleted meanwhile
-                step()
-        except StoreUnreachableError:  # logged where it is first noticed
-            self._rescan_at = 0.0
-            self._stop.wait(_TICK)
-        except Exception as error:  # noqa: BLE001 - a full disk must not end syncing for good
-            if not self._stop.is_set():
-                explained = isinstance(error, StoreError | OSError)
-                _log.error("Indexing failed, and will be tried again: %s", error, exc_info=not explained)
-                self._rescan_at = time.monotonic() + _AFTER_FAILURE
-                self._stop.wait(_AFTER_FAILURE)
+        return self._dispatching.is_running and (collection.id in self._due or collection.id in self._running)
 
     def _touched(self, paths: set[Path]) -> None:
         for folder in self._seen:
@@ -144,21 +98,23 @@ class Background:
         rows = self._syncer.store.of_all_profiles()
         self._look_at_folders()
         if time.monotonic() >= self._rescan_at:
-            self._rescan_at = time.monotonic() + _RESCAN
             self._syncer.indexes.delete_unused()
             self._syncer.uploads.delete_unused()
-            for collection in rows:
-                self._request_here(collection.id)
+            with_folders = {folder.collection_id for folder in self._seen}
+            for collection_id in with_folders | self._syncer.uploads.collections_with_work_left():
+                self._request_here(collection_id)
+            self._rescan_at = time.monotonic() + _RESCAN
         elif not self._collection_ids <= {collection.id for collection in rows}:  # deleted by another process
             self._syncer.indexes.delete_unused()
         self._collection_ids = {collection.id for collection in rows}
         with self._lock:
-            for collection in rows:
+            for collection in rows if self._due else ():
                 if collection.paused or collection.shipped:
                     self._due.pop(collection.id, None)
                 elif (
                     collection.id in self._due
                     and collection.id not in self._running
+                    and len(self._running) < _AT_ONCE
                     and not self._stop.is_set()
                 ):
                     thread = threading.Thread(
@@ -182,11 +138,12 @@ class Background:
                     "Collection %s: %d files read, %d removed", collection.name, report.read, report.removed
                 )
 
-        self._guarded(step)
+        if not attempt(step, self._stop):
+            self._request_here(collection.id, retry)
         with self._lock:
             del self._running[collection.id]
-        self._sync_now.set()
-        self._fill_now.set()
+        self._dispatching.wake()
+        self.indexes.fill_soon()
 
     def _look_at_folders(self) -> None:
         """Notices what no watch reports: a new folder, a disk that is back, a single file that was saved."""
@@ -199,47 +156,6 @@ class Background:
                 self._request_here(folder.collection_id)
         paths = filter(os.path.isdir, (folder.path for folder in folders))
         self._watcher.watch({path: identity_of(path) for path in paths})
-
-    def _erase(self) -> None:
-        """Goes by revisions, so it also follows edits, other processes, and a removal just before a kill."""
-        for collection in self._syncer.store.of_all_profiles():
-            if not (collection.shipped or self.is_busy(collection)) and self._eraser.is_due(collection):
-                self._turns.wait(_TICK)
-                self._eraser.erase(collection)
-
-    def _fill(self) -> None:
-        """Takes the collections in turn, so that a small one is not held up by a large one."""
-        embedder = self._embedder_loader.fetched()
-        if not self.has_indexes.is_set():
-            self._build_indexes(embedder)
-        finished: set[CollectionRow] = set()
-        while embedder and not self._stop.is_set() and self._embedder_loader.usable():
-            rows = self._syncer.store.of_all_profiles()
-            rows = [
-                collection
-                for collection in rows
-                if collection.wants_vectors and not collection.paused and collection not in finished
-            ]
-            if not rows:
-                return
-            for collection in [collection for collection in rows if not collection.shipped] or rows:
-                if not self._turns.wait(_TICK):
-                    continue
-                if not fill_step(self._syncer, self._embedder_loader, embedder, collection):
-                    finished.add(collection)
-
-    def _build_indexes(self, embedder: Embedder | None) -> None:
-        """From what the store has. The keywords are indexed meanwhile, by `_erase` and `_warm_up`."""
-        self._discover()
-        for collection in self._syncer.store.of_all_profiles():
-            shard = self._syncer.indexes.of(collection)
-            with suppress(EmbedderError):
-                while embedder and shard.fill_step(collection.revision, embedder, may_embed=False):
-                    if self._stop.is_set():
-                        raise StoppedError
-            shard.update_keywords()
-        self._warm_up()
-        self.has_indexes.set()
 
 
 def _state(path: Path) -> object:

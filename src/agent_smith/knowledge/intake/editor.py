@@ -90,7 +90,7 @@ class CollectionEditor:
         )
         self._documents.remove(collection, imports)
         if replaced or imports:
-            self._background.erase(
+            self._background.indexes.erase(
                 collection
             )  # the store keeps their vectors until the new folder has been read
         self.resume(name)
@@ -138,7 +138,7 @@ class CollectionEditor:
         collection = self._named(name)
         report = self._syncer.sync(collection, retry=retry)
         if report.removed:
-            self._background.erase(collection)
+            self._background.indexes.erase(collection)
         self._syncer.indexes.delete_unused()
         return report
 
@@ -235,7 +235,7 @@ class CollectionEditor:
     def _after_removal(self, collection: CollectionRow) -> None:
         cut_replies(self._syncer.database, collection)
         self._documents.purge()
-        self._background.erase(collection)
+        self._background.indexes.erase(collection)
 
     def _named(self, name: str) -> CollectionRow:
         self._install_shipped(False)

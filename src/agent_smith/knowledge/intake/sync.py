@@ -102,7 +102,11 @@ class Syncer:
                 self._read_all(collection, changed, uploads, report)
                 recut = cut_replies(self.database, collection)
                 self.indexes.of(collection).update_keywords()
-                if retry or recut or report.read or report.removed:
+                # It reads every collection's passages, so a file that is new does not call for it.
+                replaced = any(file.stored for file in changed) or any(
+                    row.passage_count or row.original for row in uploads
+                )
+                if retry or recut or replaced or report.removed:
                     self.documents.purge()
         finally:
             self._progress.pop(collection.id, None)

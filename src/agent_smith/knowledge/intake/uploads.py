@@ -10,11 +10,19 @@ from sqlalchemy import Row, delete, func, insert, select, update
 
 from agent_smith.errors import InvalidRequestError, SmithError, StoreUnreachableError
 from agent_smith.knowledge.collections import CollectionRow, next_ids
-from agent_smith.knowledge.documents import HOLDS_SECRETS, IMPORT, UPLOAD, NewDocument, write_contents
+from agent_smith.knowledge.documents import (
+    HOLDS_SECRETS,
+    IMPORT,
+    NOT_CUT,
+    UPLOAD,
+    NewDocument,
+    write_contents,
+)
+from agent_smith.knowledge.intake.versions import is_outdated
 from agent_smith.knowledge.labels import free_label
 from agent_smith.knowledge.records import StoredUpload
 from agent_smith.store.database import LIBRARY, Database
-from agent_smith.store.tables.knowledge import documents
+from agent_smith.store.tables.knowledge import documents, mails
 
 _ABANDONED_AFTER = 3600  # seconds; a younger file may belong to an upload under way in another process
 
@@ -122,6 +130,16 @@ class Uploads:
                 unused = row.waiting and row.original
         self.discard(unused)
         return not is_kept
+
+    def collections_with_work_left(self) -> set[str]:
+        """After a stop or an upgrade: uploads that wait or are outdated, and replies that are not cut yet."""
+        uploads = select(*documents.c["collection_id", "name", "waiting", "reader_version"])
+        rows = self._database.fetch(uploads.filter_by(origin=UPLOAD, container_id=None))
+        uncut = select(documents.c.collection_id).join(mails).where(mails.c.quoted_digest == NOT_CUT)
+        replies = self._database.fetch(uncut.where(mails.c.replies_to != "").distinct())
+        return {
+            row.collection_id for row in (*(one for one in rows if one.waiting or is_outdated(one)), *replies)
+        }
 
     def discard(self, *stored_names: str | None) -> None:
         """What cannot be deleted now, `delete_unused` gets later."""
