@@ -111,7 +111,7 @@ class App:
             self.catalogue.pulls.follow_other_replicas()
             erasing = keep_erasing(self.database, self.conversations, self.responses, self.live)
             self._chores += map(
-                asyncio.create_task, (erasing, self._settings.follow(self.library, self.catalogue))
+                asyncio.create_task, (erasing, self._settings.follow(self.library, self.catalogue, self.live))
             )
         return self
 

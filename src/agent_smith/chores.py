@@ -30,13 +30,14 @@ class SettingsFollower:
         self._database = database
         self._seen = self._read()
 
-    async def follow(self, library: Library, catalogue: Catalogue) -> None:
+    async def follow(self, library: Library, catalogue: Catalogue, live: LiveAnswers) -> None:
         while True:
             await asyncio.sleep(_SETTINGS_SECONDS)
             with suppress(StoreError):  # whoever needs the store reports it
                 current = await asyncio.to_thread(self._read)
                 if current.get(RESTORED_AT) != self._seen.get(RESTORED_AT):
                     library.rescan()
+                    await live.follow_restore()
                 if current != self._seen:
                     await catalogue.reload()
                 self._seen = current

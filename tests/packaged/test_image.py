@@ -52,3 +52,12 @@ def test_the_ollama_of_the_compose_file_counts_as_local(tmp_path):
     compose = yaml.safe_load((ROOT / "compose.yaml").read_text())
     (tmp_path / "config.yaml").write_text(compose["configs"]["settings"]["content"])
     assert not load_config(tmp_path / "config.yaml").providers["ollama"].is_remote
+
+
+def test_the_replicas_of_the_compose_file_are_those_that_nginx_knows(tmp_path):
+    compose = yaml.safe_load((ROOT / "compose.replicas.yaml").read_text())
+    (mounted,) = compose["services"]["nginx"]["volumes"]
+    upstreams = re.findall(r"server (\S+):9090", (ROOT / mounted.partition(":")[0]).read_text())
+    assert set(upstreams) == {name for name, service in compose["services"].items() if "build" in service}
+    (tmp_path / "config.yaml").write_text(compose["configs"]["settings"]["content"])
+    assert not load_config(tmp_path / "config.yaml").providers["ollama"].is_remote

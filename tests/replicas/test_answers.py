@@ -128,3 +128,15 @@ def test_a_forgotten_memory_leaves_a_temporary_chat_on_another_replica(one, othe
     assert "Quetzalina" in chat.request("GET", "/messages/2/receipt").text
     one.http.post("/v1/rag/forget", json={"id": saved["chunk"]["id"]}).raise_for_status()
     eventually(lambda: "Quetzalina" not in chat.request("GET", "/messages/2/receipt").text)
+
+
+def test_a_restore_frees_the_conversation_whose_answer_it_took_away(one, other, ollama, cli):
+    chat = Chat(one)
+    chat.ask("First")
+    assert cli("backup", "backup.zip").returncode == 0
+    ollama.script(ENDLESS)
+    with chat.through(other).following(chat.send("Tell a story")) as events:
+        until(events, "text")
+        assert cli("restore", "backup.zip").returncode == 0
+        assert "backup was restored" in until(events, "ended")["message"]["answer"]["error"]["message"]
+    assert chat.through(other).ask("5+5")["status"] == "complete"

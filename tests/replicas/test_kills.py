@@ -7,6 +7,8 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import takewhile
 from pathlib import Path
 
 import aiohttp
@@ -36,47 +38,61 @@ async def use(url, keys, enough):
     return members
 
 
-@pytest.mark.timeout(KILLS * 60 + 400)
-def test_nothing_acknowledged_is_lost_and_nothing_crosses_profiles(
-    own_postgres, process, ollama, tmp_path, data_dir
-):
+@pytest.fixture
+def under_load(own_postgres, process, ollama, tmp_path, data_dir):
+    """Calls `stop(replica, round)` for a replica in each round, and starts it again. Returns the counts."""
     ollama.install("vectors:latest", "embedding")
     ollama.default = lambda body: Reply(" ".join(marks_in(json.dumps(body))) + ENDING, gap=0.1)
-    database = open_store(data_dir)
-    keys = [AccessKeys(database).create(f"member{number}", f"member{number}") for number in range(CLIENTS)]
-    database.close()
+    with closing(open_store(data_dir)) as database:
+        keys = [AccessKeys(database).create(f"member{n}", f"member{n}") for n in range(CLIENTS)]
     replicas = {f"replica-{number}": process(f"replica-{number}", EMBEDDED) for number in (1, 2, 3)}
     address = closed_port_url().removeprefix("http://")
     block = NGINX.read_text(encoding="utf-8").replace("listen 9090", f"listen {address}")
     for name, replica in replicas.items():
         block = block.replace(f"{name}:9090", replica.url.removeprefix("http://"))
 
-    chance, enough = random.Random(1), threading.Event()
-    with running_nginx(tmp_path, address, block), ThreadPoolExecutor(1) as pool:
-        using = pool.submit(asyncio.run, use(f"http://{address}", keys, enough))
-        try:
-            for kill in range(KILLS):
-                time.sleep(chance.uniform(1, 3))
-                if using.done():
-                    break
-                name = chance.choice([*replicas])
-                replicas[name].kill()
-                if kill == KILLS // 2:
-                    own_postgres.crash()
-                    time.sleep(1)
-                    own_postgres.start()
-                replicas[name] = process(name, EMBEDDED, replicas[name].url)
-        finally:
-            enough.set()
-        members = using.result()
+    def run(stop):
+        chance, enough = random.Random(1), threading.Event()
+        with running_nginx(tmp_path, address, block), ThreadPoolExecutor(1) as pool:
+            using = pool.submit(asyncio.run, use(f"http://{address}", keys, enough))
+            try:
+                for number in takewhile(lambda _: not using.done(), range(KILLS)):
+                    time.sleep(chance.uniform(1, 3))
+                    stop(replicas[name := chance.choice([*replicas])], number)
+                    replicas[name] = process(name, EMBEDDED, replicas[name].url)
+            finally:
+                enough.set()
+            members = using.result()
+        assert max(len(marks_in(json.dumps(body))) for body in ollama.chats) == 1
+        for replica in replicas.values():
+            assert "Traceback" not in replica.log, replica.log[replica.log.find("Traceback") :][:5000]
+        counts = sum((member.tally for member in members), Counter())
+        for kind in ("answers", "memories", "forgotten", "uploads", "deleted"):
+            counts[f"checked {kind}"] = sum(len(getattr(member, kind)) for member in members)
+        print(dict(counts))
+        assert counts["complete"]
+        return counts
 
-    assert max(len(marks_in(json.dumps(body))) for body in ollama.chats) == 1
-    for replica in replicas.values():
-        assert "Traceback" not in replica.log, replica.log[replica.log.find("Traceback") - 300 :][:5000]
-    tally = sum((member.tally for member in members), Counter())
-    kept = {
-        kind: sum(len(getattr(one, kind)) for one in members) for kind in ("answers", "memories", "uploads")
-    }
-    assert tally["complete"]
-    assert tally["unavailable"]
-    print(dict(tally), kept)
+    return run
+
+
+@pytest.mark.timeout(KILLS * 60 + 400)
+def test_nothing_acknowledged_is_lost_and_nothing_crosses_profiles(under_load, own_postgres):
+    def kill(replica, number):
+        replica.kill()
+        if number == KILLS // 2:
+            own_postgres.crash()
+            time.sleep(2)
+            own_postgres.start()
+
+    assert under_load(kill)["unavailable"]
+
+
+@pytest.mark.timeout(KILLS * 60 + 400)
+def test_restarting_replicas_one_by_one_cuts_no_answer(under_load):
+    def drain(replica, _number):
+        replica.process.terminate()
+        assert replica.process.wait(60) == 0
+
+    counts = under_load(drain)
+    assert (counts["interrupted"], counts["failed"]) == (0, 0)

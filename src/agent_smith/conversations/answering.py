@@ -37,11 +37,11 @@ class Answerer:
         self._library = library
 
     async def answer(
-        self, profile: str, conversation_id: str, question: SavedMessage, run: RunningAnswer, retry: Retry
+        self, profile: str, question: SavedMessage, run: RunningAnswer, retry: Retry
     ) -> SavedMessage:
         """Makes every save of the answer, one after another, so that none overtakes the last."""
-        save = partial(self._conversations.save_answer, profile, conversation_id)
-        turn = asyncio.create_task(self._turn(profile, conversation_id, question, run, retry))
+        save = partial(self._conversations.save_answer, profile, run.conversation_id)
+        turn = asyncio.create_task(self._turn(profile, question, run, retry))
         turn.add_done_callback(lambda _: run.halt("complete"))
         run.halted.add_done_callback(lambda _: turn.cancel())  # at once, even while a save waits for the disk
         try:
@@ -87,10 +87,8 @@ class Answerer:
             replace(request, approve=approve, caller=caller, conversation_id=conversation_id)
         )
 
-    async def _turn(
-        self, profile: str, conversation_id: str, question: SavedMessage, run: RunningAnswer, retry: Retry
-    ) -> None:
-        saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
+    async def _turn(self, profile: str, question: SavedMessage, run: RunningAnswer, retry: Retry) -> None:
+        saved = await asyncio.to_thread(self._conversations.get, profile, run.conversation_id)
         # A question typed with the web off is not searched for unasked when it is answered again.
         asked = Message("user", question.parts, searched="" if question.private else None, own_material=False)
         settings, notices = await self._without_missing(profile, saved.settings)
@@ -105,7 +103,7 @@ class Answerer:
             web_query=retry.web_query,
             more_evidence=retry.more_evidence,
             past_conversations=retry.past_conversations,
-            conversation_id=conversation_id,
+            conversation_id=run.conversation_id,
         )
         async with aclosing(self._agent.turn(request)) as events:
             async for event in events:

@@ -67,6 +67,11 @@ class LiveAnswers:
     async def interrupt(self) -> None:
         await asyncio.gather(*(self._halt(name, "interrupted") for name in self._runs))
 
+    async def follow_restore(self) -> None:
+        """Or an answer that waits, and so saves nothing, would keep its conversation from other replicas."""
+        for name in list(self._runs):
+            await self._halt_if_replaced(name)
+
     async def close(self) -> None:
         await self.interrupt()
         if self._relay:
@@ -112,7 +117,7 @@ class LiveAnswers:
             _name(profile, conversation_id),
             partial(self._conversations.get, profile, conversation_id),
         )
-        await self._halt_if_replaced(name, conversation_id)
+        await self._halt_if_replaced(name)
         running = self._runs.get(name)
         saved = await asyncio.to_thread(read)
         if running := running or self._runs.get(name):
@@ -218,11 +223,11 @@ class LiveAnswers:
             run.halt(status)
             await asyncio.shield(task)
 
-    async def _halt_if_replaced(self, name: str, conversation_id: str) -> None:
+    async def _halt_if_replaced(self, name: str) -> None:
         """Ends an answer whose message a restored backup has taken away."""
         if running := self._runs.get(name):
             run, task = running
-            if not await asyncio.to_thread(self._conversations.holds, conversation_id, run.empty_answer):
+            if not await asyncio.to_thread(self._conversations.holds, run.conversation_id, run.empty_answer):
                 run.halt("failed")
                 await asyncio.shield(task)
 
@@ -235,7 +240,7 @@ class LiveAnswers:
         retry: Retry = _AS_BEFORE,
     ) -> Exchange:
         name = _name(profile, conversation_id)
-        await self._halt_if_replaced(name, conversation_id)
+        await self._halt_if_replaced(name)
         if name in self._runs or name in self._starting:
             raise _still_answering()
         self._starting.add(name)
@@ -243,13 +248,13 @@ class LiveAnswers:
             exchange, claims = await asyncio.to_thread(self._claim_and_ask, name, ask, caller)
         finally:
             self._starting.remove(name)
-        run = RunningAnswer(exchange.answer, caller)
+        run = RunningAnswer(conversation_id, exchange.answer, caller)
         if self._relay and not conversation_id.startswith(TEMPORARY):
             self._relay.publish(name, run)
 
         async def see_through() -> None:
             try:
-                last = await self._answerer.answer(profile, conversation_id, exchange.question, run, retry)
+                last = await self._answerer.answer(profile, exchange.question, run, retry)
                 await asyncio.to_thread(claims.close)  # before the end is told: the next question may follow
             finally:
                 del self._runs[name]

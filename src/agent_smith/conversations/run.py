@@ -68,8 +68,9 @@ class AnswerEvents:
 
 
 class RunningAnswer(AnswerEvents):
-    def __init__(self, empty_answer: SavedMessage, caller: Caller) -> None:
+    def __init__(self, conversation_id: str, empty_answer: SavedMessage, caller: Caller) -> None:
         super().__init__()
+        self.conversation_id = conversation_id
         self.caller = caller
         self.message_id = empty_answer.id
         self.finished: Finished | None = None

@@ -71,10 +71,12 @@ class DrainingServer(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         for server in self.servers:
             server.close()
-        while time.monotonic() < self._drain_until and not self._is_idle():
+        while time.monotonic() < self._drain_until:
+            await asyncio.sleep(0.2)  # first, for the request on a connection that was just accepted
+            if self._is_idle():
+                break
             for connection in list(self.server_state.connections):
                 connection.shutdown()  # an idle one closes now, and a busy one after its reply
-            await asyncio.sleep(0.05)
         if self._drain_until:
             await self._live.interrupt()  # while their followers can still be told
         await super().shutdown(sockets)

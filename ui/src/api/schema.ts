@@ -2663,6 +2663,8 @@ export interface components {
             version: string;
             /** Data Dir */
             data_dir: string | null;
+            /** Database */
+            database: string | null;
             /** Offline */
             offline: boolean;
             /** Web Allowed */

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import sha256
 
+from agent_smith.agent.evidence.table_choice import COMPUTED
 from agent_smith.messages import Message, Source
 from agent_smith.store.replicas import Replicas, ShortLived
 
@@ -18,7 +20,7 @@ class RecentSources:
         )
 
     async def note(self, profile: str, answer: str, sources: tuple[Source, ...]) -> None:
-        if reusable := _reusable(sources):
+        if reusable := tuple(map(_without_needless_text, _reusable(sources))):
             await asyncio.to_thread(self._kept.put, {_key(profile, answer): reusable})
 
     async def latest(self, profile: str, history: Sequence[Message], *, saved: bool) -> tuple[Source, ...]:
@@ -37,3 +39,9 @@ def _key(profile: str, answer: str) -> str:
 def _reusable(sources: tuple[Source, ...]) -> tuple[Source, ...]:
     """Memories are looked up afresh, so that a forgotten one cannot come back."""
     return tuple(source for source in sources if source.kind != "memory")
+
+
+def _without_needless_text(source: Source) -> Source:
+    """Of a client's attachment or an earlier conversation, only the name is used again."""
+    is_quoted_again = source.collection or source.kind == "web" or source.id.startswith(COMPUTED)
+    return source if is_quoted_again else replace(source, heading="", text="")

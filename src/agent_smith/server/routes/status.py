@@ -16,6 +16,7 @@ router = APIRouter()
 class Status:
     version: str
     data_dir: str | None  # not for members
+    database: str | None  # the same; None with SQLite
     offline: bool
     web_allowed: bool
     documents_allowed: bool
@@ -43,6 +44,7 @@ async def status(app: CurrentApp, caller: CurrentCaller) -> Status:
     return Status(
         __version__,
         str(app.data_dir) if caller.operator else None,
+        app.database.name if caller.operator and config.database else None,
         config.offline,
         config.web_allowed,
         config.knowledge.enabled,

@@ -8,7 +8,7 @@ from typing import Any
 import psycopg
 
 from agent_smith.errors import StoreError
-from agent_smith.store.postgres.connecting import connect, explained, lock_number
+from agent_smith.store.postgres.connecting import FROZEN_SECONDS, connect, explained, lock_number
 
 _FIRST_FREE = """
     SELECT number FROM (SELECT generate_series(%(first)s::bigint, %(last)s::bigint) AS number) AS places
@@ -64,7 +64,7 @@ class Claims:
     def keep(self) -> None:
         """Notices a lost connection, and takes the claims again."""
         with self._lock, suppress(StoreError):
-            if self._held:
+            if self._connection:
                 self._numbers("SELECT 1", None)
 
     def close(self) -> None:
@@ -86,6 +86,8 @@ class Claims:
         if self._connection:
             self._connection.close()
         self._connection = connect(self._url)
+        # A replica that is frozen, and so no longer calls `keep`, loses its claims too.
+        self._connection.execute(f"SET idle_session_timeout = '{FROZEN_SECONDS}s'")
         kept = {number for (number,) in self._connection.execute(_EACH_FREE, ([*self._held.values()],))}
         self._held = {name: number for name, number in self._held.items() if number in kept}
         return self._connection

@@ -13,6 +13,8 @@ from sqlalchemy import exc
 from agent_smith.errors import DiskFullError, StoreError, StoreUnreachableError
 from agent_smith.store.database import WAIT_SECONDS
 
+FROZEN_SECONDS = 30  # of silence from a replica that holds what others wait for
+
 # With the keepalives, either side notices within about ten seconds that the other's machine has gone.
 _UNLESS_IN_THE_URL = {
     "application_name": "agent-smith",
@@ -24,7 +26,8 @@ _UNLESS_IN_THE_URL = {
 }
 _SESSION = (
     "SET tcp_keepalives_idle = 4; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;"
-    f"SET tcp_user_timeout = '10s'; SET lock_timeout = '{WAIT_SECONDS}s'; SET jit = off"
+    f"SET tcp_user_timeout = '10s'; SET lock_timeout = '{WAIT_SECONDS}s'; SET jit = off;"
+    "SET idle_session_timeout = 0"
 )
 
 

@@ -14,7 +14,7 @@ from agent_smith.errors import StoreError, StoreUnreachableError
 from agent_smith.store.database import ENGINE_OPTIONS, FORMAT, WAIT_SECONDS, Database, refuse_newer
 from agent_smith.store.folder import prepare
 from agent_smith.store.postgres import asked_questions, short_lived
-from agent_smith.store.postgres.connecting import connect, described, explained, lock_number
+from agent_smith.store.postgres.connecting import FROZEN_SECONDS, connect, described, explained, lock_number
 from agent_smith.store.postgres.replicas import PostgresReplicas
 from agent_smith.store.postgres.uploaded_files import UploadTable
 
@@ -54,6 +54,8 @@ class PostgresDatabase(Database):
             for steps in range(len(scope))
         )
         own = f"SELECT pg_advisory_xact_lock({lock_number('write', *scope)})"
+        if scope:  # a restore, which has none, may be busy with files for longer
+            own += f"; SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'"
         with self._queues_lock:
             queue = self._queues.setdefault(scope, threading.Lock())
         with queue, self._transaction(f"BEGIN ISOLATION LEVEL READ COMMITTED;{around}{own}") as connection:
