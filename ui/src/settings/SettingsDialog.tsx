@@ -62,7 +62,8 @@ export function SettingsDialog({ onClose }: { onClose: () => void }) {
         {status && (
           <p className="pt-3 text-xs leading-5 wrap-anywhere text-muted">
             agent-smith {status.version}
-            {status.offline && ", running offline"}.{status.data_dir && ` Your data is in ${status.database ?? status.data_dir}`}
+            {status.offline && ", running offline"}.
+            {status.data_dir && ` Your data is in ${status.database ?? status.data_dir}`}
           </p>
         )}
       </div>
