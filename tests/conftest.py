@@ -38,7 +38,7 @@ def isolated(monkeypatch, tmp_path):
 def chosen_store(monkeypatch, request):
     monkeypatch.delenv(stores.VARIABLE, raising=False)
     if request.node.get_closest_marker("sqlite") and stores.POSTGRES:
-        pytest.skip("about the SQLite file")
+        pytest.skip("about SQLite")
     with stores.new_database() as url:
         if url:
             monkeypatch.setenv(stores.VARIABLE, url)

@@ -30,7 +30,8 @@ def test_an_answer_goes_on_without_its_tab_and_replays_from_the_start(server, ol
     assert chat.load()["messages"][1]["status"] == "streaming"
     with chat.following(answer) as one_tab, chat.following(answer) as another:
         followed.set()
-        for started, *middle, ended in (list(one_tab), list(another)):
+        for tab in (one_tab, another):
+            started, *middle, ended = (event for event in tab if event["type"] != "progress")
             assert started["type"] == "started"
             assert "".join(event["text"] for event in middle) == text_of(ended["message"]) == STORY
     assert ollama.cancelled == 0

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from agent_smith.app import App
 from agent_smith.config import load_config
 from agent_smith.knowledge.legacy import import_collections
+import pytest
 from tests.readers.samples import docx, locked_pdf, pdf, text_at, word_table
 from tests.support.loopback import eventually
 from tests.support.stores import holds, uploaded_files
@@ -155,6 +156,7 @@ def test_a_slow_embedder_holds_up_nothing_and_can_be_cancelled(knowledge, embed_
     assert client.settled()["embedded"] == len(embed_server.passages) == 200
 
 
+@pytest.mark.sqlite
 def test_vectors_wait_while_a_chat_turn_runs(knowledge, embed_server):
     client = knowledge(embed_server.config())
     with client.server.app.library.quiet():

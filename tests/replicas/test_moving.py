@@ -169,6 +169,8 @@ def test_a_database_that_cannot_be_used_is_refused_with_the_fix(cli, options, st
     [
         ("postgresql://smith:hunter22@CLOSED/smith", "Cannot reach"),
         ("postgresql://smith:hunter22%zz@127.0.0.1/smith", "percent-encoded"),
+        ("postgresql://smith:x@hunter22@127.0.0.1/smith", "percent-encoded"),
+        ("postgresql://smith:x/hunter22@127.0.0.1/smith", "percent-encoded"),
         ("mysql://smith:hunter22@127.0.0.1/smith", "write it as postgresql://"),
     ],
 )

@@ -114,6 +114,7 @@ def test_the_terminal_and_the_python_api_send_it(cli, config_file, serve, ollama
     assert terminal and python == key_of(serve(NO_READING_AHEAD), "hello")
 
 
+@pytest.mark.sqlite
 def test_the_key_cannot_be_worked_out_without_the_store(config_file, tmp_path, ollama):
     for folder in ("one", "other"):
         with AgentSmith(config_file(), data_dir=tmp_path / folder) as smith:
@@ -136,6 +137,7 @@ def test_servers_that_find_no_secret_at_the_same_time_agree_on_one(serve, ollama
     assert ollama.conversation_keys == [ollama.conversation_keys[0]] * 2
 
 
+@pytest.mark.sqlite
 def test_servers_agree_again_after_a_restore(serve, cli, config_file, tmp_path, key_of, monkeypatch):
     monkeypatch.setattr(conversation_keys, "_MAX_AGE", 0)
     with AgentSmith(config_file(), data_dir=tmp_path / "elsewhere") as smith:

@@ -111,7 +111,7 @@ class Library:
 
     def is_ready(self) -> bool:
         """False while a replica builds its indexes from the store. It would search them half made."""
-        return self._started_at is None or self._background.indexes.has_indexes.is_set()
+        return self._started_at is None or self._background.indexes.is_ready.is_set()
 
     def rescan(self) -> None:
         """After a restore: the store may lack the shipped corpora, and hold uploads that wait."""

@@ -42,6 +42,7 @@ def check_postgres(folder: Path, url: str) -> Generator[Finding, None, Database 
         if not list(listener.notifies(timeout=3, stop_after=1)):
             text = "Notifications do not arrive. Connect directly, or through a pooler in session mode."
             yield Finding("fault", "database", text)
+            return None
     if found < FORMAT and not facts.may_create:
         yield Finding("fault", "database", f"Your user may not create tables in {name}. Make it the owner.")
         return None

@@ -34,11 +34,15 @@ class IndexUpkeep:
         self._eraser = IndexEraser(syncer.indexes)
         self._filling, self._erasing = Repeated(self._fill, self._stop), Repeated(self._erase, self._stop)
         self._filled: dict[tuple[CollectionRow, str], None] = {}  # with the embedder's id, oldest first
-        self.has_indexes = threading.Event()
+        # A search waits for the first. The second also needs the embedder, which may have to be downloaded.
+        self.has_indexes, self.is_ready = threading.Event(), threading.Event()
 
     def start(self) -> None:
-        if not self._syncer.database.replicas.possible:  # the only server answers as well as it can meanwhile
+        if self._syncer.database.replicas.possible:
+            self.fill_soon()
+        else:  # the only server answers as well as it can meanwhile
             self.has_indexes.set()
+            self.is_ready.set()
         self._filling.start()
         self._erasing.start()
 
@@ -67,9 +71,13 @@ class IndexUpkeep:
 
     def _fill(self) -> None:
         """Takes the collections in turn, so that a small one is not held up by a large one."""
-        embedder = self._embedder_loader.fetched()
         if not self.has_indexes.is_set():
+            self._build_from_store(self._embedder_loader.usable())
+            self.has_indexes.set()
+        embedder = self._embedder_loader.fetched()
+        if not self.is_ready.is_set():
             self._build_from_store(embedder)
+            self.is_ready.set()
         for checked_long_ago in list(islice(self._filled, _CHECKED_AGAIN)):
             del self._filled[checked_long_ago]
         while embedder and not self._stop.is_set():
@@ -100,4 +108,3 @@ class IndexUpkeep:
             if not shard.is_indexed(collection.revision):
                 shard.update_keywords()
         self._warm_up()
-        self.has_indexes.set()

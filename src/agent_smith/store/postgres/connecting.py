@@ -1,7 +1,7 @@
 """Connections, and what their failures mean."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from typing import Any
 
@@ -54,13 +54,15 @@ def described(url: str) -> str:
 
 
 def _parsed(url: str) -> dict[str, Any]:
-    try:
-        return conninfo_to_dict(url)
-    except psycopg.ProgrammingError:  # its text quotes the URL, password and all
-        raise StoreError(
-            "database_url cannot be read. Write it as postgresql://USER:PASSWORD@HOST:5432/NAME, "
-            "with signs in the password percent-encoded: %40 for @, %2F for /, %25 for %."
-        ) from None
+    """An error would quote the URL. A bare @ or / would make part of the password pass for the host."""
+    with suppress(psycopg.ProgrammingError):
+        parts = conninfo_to_dict(url)
+        if not any("@" in str(parts.get(key)) for key in ("host", "port", "dbname")):
+            return parts
+    raise StoreError(
+        "database_url cannot be read. Write it as postgresql://USER:PASSWORD@HOST:5432/NAME, "
+        "with signs in the password percent-encoded: %40 for @, %2F for /, %25 for %."
+    )
 
 
 @contextmanager

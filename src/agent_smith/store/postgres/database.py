@@ -134,9 +134,8 @@ def stored_format(url: str) -> int:
             ).fetchone()
             row = marked and connection.execute("SELECT version_num FROM alembic_version").fetchone()
     except StoreUnreachableError as error:
-        raise StoreError(
-            f"Cannot reach {name}: {error.reason}. Start it, or correct database_url."
-        ) from error
+        reason = error.reason.rpartition("FATAL:")[2].strip()
+        raise StoreError(f"Cannot reach {name}: {reason}. Start it, or correct database_url.") from error
     if encoding != "UTF8":
         raise StoreError(f"The encoding of {name} is {encoding}. Create it with ENCODING 'UTF8'.")
     found = row[0] if row else "0"
