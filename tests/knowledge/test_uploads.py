@@ -3,10 +3,11 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from agent_smith.app import App
 from agent_smith.config import load_config
 from agent_smith.knowledge.legacy import import_collections
-import pytest
 from tests.readers.samples import docx, locked_pdf, pdf, text_at, word_table
 from tests.support.loopback import eventually
 from tests.support.stores import holds, uploaded_files

@@ -1,5 +1,6 @@
 """Each replica builds its own indexes from the store, and each piece of work is done once."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -86,4 +87,8 @@ def test_names_of_any_length_and_text_with_nul_are_kept(one, tmp_path):
     one.http.post("/api/collections/notes/upload", files={"files": (name, note(0))}).raise_for_status()
     assert (settled(one)["failed"], sources_for(one, 0)) == (0, [name])
     saved = one.http.post("/v1/rag/remember", json={"text": "My boat\0 is green"})
-    assert saved.status_code < 500
+    assert saved.is_success and "green" in one.http.get("/v1/rag/memory").text
+    export = [{"uuid": name * 2, "name": "Long", "chat_messages": [{"sender": "human", "text": "Hi"}]}]
+    files = {"file": ("conversations.json", json.dumps(export))}
+    one.http.post("/api/conversations/import", files=files).raise_for_status()
+    assert len(one.http.get("/api/conversations").json()["conversations"]) == 1

@@ -1,7 +1,9 @@
 """A replica is killed or told to stop, and PostgreSQL goes away."""
 
+import os
+import socket
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import httpx2
 import pytest
@@ -106,3 +108,18 @@ def test_answers_outlive_a_crash_of_postgres(own_postgres, replica, ollama):
     assert text_of(first.through(other).load()["messages"][1]) == STORY
     upload(one, 0).raise_for_status()
     eventually(lambda: sources_for(other, 0))
+
+
+def test_a_replica_takes_its_claims_back_from_a_connection_that_only_it_has_lost(one, other, ollama):
+    ollama.script(Reply(STORY, gap=600))
+    chat = Chat(one)
+    answer = chat.send("Tell a story")
+    eventually(lambda: ollama.chats)
+    claims = one.app.database.replicas._claims
+    with claims._lock, closing(socket.socket()) as dead:
+        server_side = socket.socket(fileno=os.dup(claims._connection.fileno()))  # the server notices nothing
+        os.dup2(dead.fileno(), claims._connection.fileno())
+    with closing(server_side):
+        claims.keep()
+        assert chat.through(other).ok("POST", f"/messages/{answer}/stop")["status"] == "stopped"
+        assert chat.through(other).ask("Go on")["status"] == "complete"

@@ -1,15 +1,18 @@
 """What is done through one replica holds on the others."""
 
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
+from agent_smith.store.database import PROFILES
 from tests.support.loopback import eventually
 from tests.support.ollama import Reply
 from tests.support.page_client import Chat
 from tests.support.search_engine import SearchEngine
+from tests.support.stores import open_store, sql
 from tests.support.team import holding, make_key, upload
 
 pytestmark = pytest.mark.postgres
@@ -96,14 +99,35 @@ def test_an_api_clients_follow_up_gets_the_earlier_source_on_another_replica(one
     assert other.ask(follow_up)["grounding"]["sources"] == []
 
 
-def test_a_question_that_stayed_private_does_not_leave_through_another_replica(replica):
+@pytest.mark.parametrize("was_noted", [True, False])
+def test_a_question_that_stayed_private_does_not_leave_through_another_replica(replica, data_dir, was_noted):
+    def follow_up(question):
+        history = [said("user", question), said("assistant", "A condition.")]
+        return other.ask([*history, said("user", "Is that dangerous?")])["grounding"]["web"]["status"]
+
     with SearchEngine() as engine:
-        config = {"web": {"url": engine.url}, "providers": {"ollama": {"web_search": True}}}
-        one, other = replica(config), replica(config)
-        question = said("user", "What is Ehlers-Danlos syndrome?")
-        one.ask([question], web_search=False)
-        reply = other.ask([question, said("assistant", "A condition."), said("user", "Is that dangerous?")])
-        assert (reply["grounding"]["web"]["status"], engine.queries) == ("offered", [])
+        one, other = (replica({**engine.config, "providers": {"ollama": {"web_search": True}}}) for _ in "ab")
+        one.ask("What is Ehlers-Danlos syndrome?", web_search=False)
+        if not was_noted:
+            sql(data_dir, "DELETE FROM asked_questions")
+        assert (follow_up("What is Ehlers-Danlos syndrome?"), engine.queries) == ("offered", [])
+        one.ask("What is scarlet fever?")
+        assert (follow_up("What is scarlet fever?"), len(engine.queries)) == ("ok", 2)
+
+
+def test_a_profile_whose_writes_are_held_up_holds_up_no_other(one, ollama, data_dir):
+    gate = threading.Event()
+    ollama.script(*[Reply("Once upon a time.", gate=gate)] * 14)
+    chats = [Chat(one, "red") for _ in range(14)]
+    for chat in chats:
+        chat.send("Tell a story")
+    eventually(lambda: len(ollama.chats) == 14)
+    with closing(open_store(data_dir)) as database, database.write(PROFILES, "red"):
+        gate.set()
+        eventually(lambda: sql(data_dir, "SELECT 1 FROM pg_locks WHERE NOT granted"))
+        assert Chat(one, "blue").ask("Hello")["status"] == "complete"
+        assert {chat.load()["messages"][1]["status"] for chat in chats} == {"streaming"}
+    assert {chat.finish(2)["status"] for chat in chats} == {"complete"}
 
 
 def test_reasoning_goes_back_with_a_clients_tool_result_through_another_replica(replica, anthropic_server):
@@ -134,5 +158,7 @@ def test_an_import_is_reported_by_another_replica(one, other):
 def test_a_download_is_seen_and_dismissed_through_another_replica(one, other):
     ended = one.pull("ollama", "tiny")
     eventually(lambda: other.http.get("/api/pulls").json() == [ended])
-    assert other.http.delete("/api/providers/ollama/pull").json() == []
+    assert one.http.delete("/api/providers/ollama/pull").json() == []
+    assert one.pull("ollama", "tiny") == ended
+    other.http.delete("/api/providers/ollama/pull").raise_for_status()
     eventually(lambda: one.http.get("/api/pulls").json() == other.http.get("/api/pulls").json() == [])

@@ -10,6 +10,7 @@ import pytest
 from agent_smith.store.database import FORMAT
 from tests.support.loopback import eventually
 from tests.support.page_client import Chat
+from tests.support.search_engine import SearchEngine
 from tests.support.stores import lose_everything
 
 VECTORS = {"knowledge": {"embedder": "ollama", "embed_model": "vectors"}}
@@ -247,3 +248,18 @@ def test_a_wrong_path_is_named(cli, succeed, data_dir):
     assert "exists and is no backup" in cli("backup", data_dir / "agent-smith.db").stderr
     assert "No such file or directory" in cli("backup", "no/such/folder.zip").stderr
     assert "No such file or directory" in cli("restore", "missing.zip").stderr
+
+
+def test_a_question_that_stayed_private_stays_so_after_a_move(serve, succeed, back_up, data_dir):
+    question = {"role": "user", "content": "What is Ehlers-Danlos syndrome?"}
+    follow_up = [{"role": "assistant", "content": "A condition."}, {"role": "user", "content": "Is it bad?"}]
+    with SearchEngine() as engine:
+        config = {**engine.config, "providers": {"ollama": {"web_search": True}}}
+        server = serve(config)
+        server.ask([question], web_search=False)
+        backup = back_up()
+        server.stop()
+        lose_everything(data_dir)
+        succeed("restore", backup)
+        web = serve(config).ask([question, *follow_up])["grounding"]["web"]
+    assert (web["status"], engine.queries) == ("offered", [])

@@ -23,7 +23,7 @@ class TurnLog:
         try:
             self._asked.note(self._digest(request.profile, question), sent, own)
         except (OSError, StoreError):  # a full disk is no reason to refuse an answer
-            self._incomplete = True
+            self._incomplete = not self._asked.has_gaps()
 
     def marked(self, profile: str, history: Sequence[Message]) -> list[Message]:
         """The user's messages, with what is known of each."""
@@ -31,8 +31,10 @@ class TurnLog:
         digests = {self._digest(profile, message) for message in asked if message.own_material is None}
         known = self._asked.find(digests) if digests else {}
 
+        # With no gaps, what was never asked here is history that the client brought from elsewhere.
+        unknown = (False, True) if digests - known.keys() and self._asked.has_gaps() else (True, False)
+
         def mark(message: Message) -> Message:
-            unknown = (True, False)
             sent, own = (
                 (False, True) if self._incomplete else known.get(self._digest(profile, message), unknown)
             )

@@ -15,6 +15,7 @@ from agent_smith.conversations.history import turn_request
 from agent_smith.conversations.records import ConversationSettings, Failure, Retry, SavedMessage, UserPart
 from agent_smith.conversations.run import RunningAnswer
 from agent_smith.conversations.store import Conversations
+from agent_smith.conversations.threads import in_thread
 from agent_smith.errors import SmithError, StoreError, StoreUnreachableError
 from agent_smith.knowledge.library import Library
 from agent_smith.messages import Message, ToolCall
@@ -49,7 +50,7 @@ class Answerer:
             while not (await asyncio.wait([run.halted], timeout=SAVE_SECONDS))[0]:
                 if saved_events < (saved_events := len(run.events)):
                     with suppress(StoreError):  # the answer goes on, and the last save tells
-                        await asyncio.to_thread(save, run.message())
+                        await in_thread(save, run.message())
             await asyncio.wait([turn])
             error = None if turn.cancelled() else turn.exception()
             status = "complete" if run.finished else run.halted.result()
@@ -57,9 +58,9 @@ class Answerer:
             give_up_at = time.monotonic() + (0 if status == "interrupted" else _LAST_SAVE_SECONDS)
             while time.monotonic() < give_up_at:
                 with suppress(StoreUnreachableError):
-                    return await asyncio.to_thread(save, last, run.receipt)
+                    return await in_thread(save, last, run.receipt)
                 await asyncio.sleep(SAVE_SECONDS / 2)
-            return await asyncio.to_thread(save, last, run.receipt)
+            return await in_thread(save, last, run.receipt)
         except Exception as error:  # noqa: BLE001 - followers must hear of the end, whatever it was
             return run.message("failed", _failure(error))
         finally:
@@ -76,7 +77,7 @@ class Answerer:
     ) -> None:
         earlier: list[SavedMessage] = []
         if conversation_id:
-            saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
+            saved = await in_thread(self._conversations.get, profile, conversation_id)
             earlier, settings = saved.path_to(parent_id), settings or saved.settings
         question = Message("user", tuple(draft)) if draft else None
         settings, _ = await self._without_missing(profile, settings or ConversationSettings())
@@ -88,7 +89,7 @@ class Answerer:
         )
 
     async def _turn(self, profile: str, question: SavedMessage, run: RunningAnswer, retry: Retry) -> None:
-        saved = await asyncio.to_thread(self._conversations.get, profile, run.conversation_id)
+        saved = await in_thread(self._conversations.get, profile, run.conversation_id)
         # A question typed with the web off is not searched for unasked when it is answered again.
         asked = Message("user", question.parts, searched="" if question.private else None, own_material=False)
         settings, notices = await self._without_missing(profile, saved.settings)
@@ -121,7 +122,7 @@ class Answerer:
         """A conversation outlives the collections that were chosen for it."""
         if not settings.collections:
             return settings, []
-        missing = await asyncio.to_thread(self._library.missing, settings.collections, profile)
+        missing = await in_thread(self._library.missing, settings.collections, profile)
         kept = tuple(name for name in settings.collections if name not in missing)
         return replace(settings, collections=kept), [
             Notice(

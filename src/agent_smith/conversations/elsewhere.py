@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from agent_smith.access import Caller
 from agent_smith.conversations.events import LiveEvent
 from agent_smith.conversations.run import not_waiting, refuse_foreign_decision
+from agent_smith.conversations.threads import in_thread
 from agent_smith.errors import StoreUnreachableError
 from agent_smith.store.replicas import Replicas
 
@@ -49,7 +50,7 @@ class AnswerElsewhere:
         for _ in range(_REPEATS):
             if announcement:
                 topic, *facts = announcement
-                await asyncio.to_thread(self._replicas.announce, str(topic), *self._which, *facts)
+                await in_thread(self._replicas.announce, str(topic), *self._which, *facts)
             try:
                 await asyncio.wait_for(done(), _REPEAT_SECONDS)
             except TimeoutError:

@@ -25,6 +25,7 @@ from agent_smith.conversations.records import (
 from agent_smith.conversations.rows import TEMPORARY
 from agent_smith.conversations.run import RunningAnswer, not_waiting, refuse_foreign_decision
 from agent_smith.conversations.store import SCRUBBED, Conversations
+from agent_smith.conversations.threads import in_thread
 from agent_smith.errors import ConflictError, InvalidRequestError, NotFoundError
 from agent_smith.messages import Text
 from agent_smith.store import Database
@@ -119,7 +120,7 @@ class LiveAnswers:
         )
         await self._halt_if_replaced(name)
         running = self._runs.get(name)
-        saved = await asyncio.to_thread(read)
+        saved = await in_thread(read)
         if running := running or self._runs.get(name):
             live = running[0].message()
         elif not (self._relay and saved.messages and saved.messages[-1].status == "interrupted"):
@@ -127,7 +128,7 @@ class LiveAnswers:
         elif await self._elsewhere(name, saved.messages[-1]):
             live = replace(saved.messages[-1], status="streaming")
         else:  # it may just have ended
-            return await asyncio.to_thread(read)
+            return await in_thread(read)
         return replace(saved, messages=tuple(live if one.id == live.id else one for one in saved.messages))
 
     async def follow(
@@ -174,10 +175,10 @@ class LiveAnswers:
     async def delete(self, profile: str, conversation_id: str) -> None:
         await self._halt(_name(profile, conversation_id), "stopped")
         if self._relay:
-            saved = await asyncio.to_thread(self._conversations.get, profile, conversation_id)
+            saved = await in_thread(self._conversations.get, profile, conversation_id)
             for last in saved.messages[-1:]:
                 await self.stop(profile, conversation_id, last.id)
-        await asyncio.to_thread(self._conversations.delete, profile, conversation_id)
+        await in_thread(self._conversations.delete, profile, conversation_id)
         self.has_deleted = True
 
     async def prepare(
@@ -207,7 +208,7 @@ class LiveAnswers:
         """Until its last save, an answer is stored as `interrupted`."""
         if not (self._relay and saved.status == "interrupted"):
             return None
-        claimed = await asyncio.to_thread(self._replicas.claimed_elsewhere, [name])
+        claimed = await in_thread(self._replicas.claimed_elsewhere, [name])
         return AnswerElsewhere(self._relay, self._replicas, name, saved.created_at) if claimed else None
 
     def _steer(self, act: Callable[..., None], name: str, began_at: float, *facts: object) -> None:
@@ -215,7 +216,7 @@ class LiveAnswers:
             act(running[0], *facts)
 
     async def _saved(self, profile: str, conversation_id: str, message_id: int) -> SavedMessage:
-        return await asyncio.to_thread(self._conversations.message, profile, conversation_id, message_id)
+        return await in_thread(self._conversations.message, profile, conversation_id, message_id)
 
     async def _halt(self, name: str, status: Status) -> None:
         if running := self._runs.get(name):
@@ -227,7 +228,7 @@ class LiveAnswers:
         """Ends an answer whose message a restored backup has taken away."""
         if running := self._runs.get(name):
             run, task = running
-            if not await asyncio.to_thread(self._conversations.holds, run.conversation_id, run.empty_answer):
+            if not await in_thread(self._conversations.holds, run.conversation_id, run.empty_answer):
                 run.halt("failed")
                 await asyncio.shield(task)
 
@@ -245,7 +246,7 @@ class LiveAnswers:
             raise _still_answering()
         self._starting.add(name)
         try:
-            exchange, claims = await asyncio.to_thread(self._claim_and_ask, name, ask, caller)
+            exchange, claims = await in_thread(self._claim_and_ask, name, ask, caller)
         finally:
             self._starting.remove(name)
         run = RunningAnswer(conversation_id, exchange.answer, caller)
@@ -255,7 +256,7 @@ class LiveAnswers:
         async def see_through() -> None:
             try:
                 last = await self._answerer.answer(profile, exchange.question, run, retry)
-                await asyncio.to_thread(claims.close)  # before the end is told: the next question may follow
+                await in_thread(claims.close)  # before the end is told: the next question may follow
             finally:
                 del self._runs[name]
             run.add(Ended(last))

@@ -14,6 +14,7 @@ from pydantic import Field, TypeAdapter
 
 from agent_smith.conversations.events import Ended, LiveEvent
 from agent_smith.conversations.run import AnswerEvents, RunningAnswer
+from agent_smith.conversations.threads import in_thread
 from agent_smith.errors import StoreError
 from agent_smith.messages import Reasoning, Text
 from agent_smith.store import Database
@@ -58,9 +59,7 @@ class Relay:
 
     async def start(self) -> None:
         soon = asyncio.get_running_loop().call_soon_threadsafe
-        await asyncio.to_thread(
-            self._replicas.listen, NEWS, lambda: self._followed and soon(self._to_read.set)
-        )
+        await in_thread(self._replicas.listen, NEWS, lambda: self._followed and soon(self._to_read.set))
         self._replicas.listen(RECONNECTED, lambda: soon(self._store_again))
         self._tasks = [asyncio.create_task(self._keep_writing()), asyncio.create_task(self._keep_reading())]
 
@@ -90,8 +89,14 @@ class Relay:
 
     def erase_ended(self, is_answered_here: Callable[[str], bool]) -> None:
         quiet = self._rows.quiet_for(_KEPT_SECONDS)
-        elsewhere = self._replicas.claimed_elsewhere({conversation for conversation, _ in quiet})
-        self._rows.erase([one for one in quiet if not (one[0] in elsewhere or is_answered_here(one[0]))])
+        elsewhere = self._replicas.claimed_elsewhere({conversation for conversation, _, _ in quiet})
+        self._rows.erase(
+            [
+                (conversation, began_at)
+                for conversation, began_at, is_latest in quiet
+                if not (is_latest and (conversation in elsewhere or is_answered_here(conversation)))
+            ]
+        )
 
     def _store_again(self) -> None:
         """A crash of PostgreSQL empties the table."""
@@ -124,7 +129,7 @@ class Relay:
             ]
             try:
                 if batches:
-                    await asyncio.to_thread(self._rows.append, batches)
+                    await in_thread(self._rows.append, batches)
                 for _, out, reaches in due:
                     out.stored = reaches
             finally:
@@ -144,7 +149,7 @@ class Relay:
     async def _read(self, followed: list[RemoteAnswer]) -> None:
         lost = await self._lost(followed)
         wanted = [(answer.conversation, answer.began_at, len(answer.events)) for answer in followed]
-        for row in await asyncio.to_thread(self._rows.after, wanted):
+        for row in await in_thread(self._rows.after, wanted):
             answer = followed[row.place]
             if row.began_at > answer.began_at:
                 lost.append(answer)
@@ -163,7 +168,7 @@ class Relay:
             return []
         self._checked_at = time.monotonic()
         names = {answer.conversation for answer in followed}
-        claimed = await asyncio.to_thread(self._replicas.claimed_elsewhere, names)
+        claimed = await in_thread(self._replicas.claimed_elsewhere, names)
         lost = [answer for answer in followed if answer.was_unclaimed and answer.conversation not in claimed]
         for answer in followed:
             answer.was_unclaimed = answer.conversation not in claimed

@@ -169,7 +169,10 @@ class Documents:
             digests = connection.scalars(unused).all()
         for batch in in_batches(digests, 10_000):
             with self._database.write(LIBRARY) as connection:
-                connection.execute(delete(embeddings).where(embeddings.c.digest.in_(batch)))
+                used_again = connection.scalars(select(passages.c.digest).where(passages.c.digest.in_(batch)))
+                connection.execute(
+                    delete(embeddings).where(embeddings.c.digest.in_({*batch} - {*used_again}))
+                )
         self._database.checkpoint(_PATIENCE)
 
     def passages(self, ids: Collection[int]) -> dict[int, Row[Any]]:

@@ -33,7 +33,7 @@ class Pulls:
         self._offline = offline
         self._replicas = replicas
         self._here: dict[str, tuple[PullState, asyncio.Task[None]]] = {}  # by provider
-        # For the other replicas. A state lapses by itself when it is dismissed, or its replica has died.
+        # For the other replicas. A state lapses by itself when its replica has died.
         self._shared: ShortLived[PullState] = replicas.short_lived(
             "pulls", PullState, 100, 4 * _SHARE_SECONDS
         )
@@ -63,6 +63,7 @@ class Pulls:
         await asyncio.to_thread(self._replicas.announce, _DISMISSED, name)
         if task := self._drop(name):
             await asyncio.wait([task])
+        await asyncio.to_thread(self._shared.drop, name)
 
     def _drop(self, name: str) -> asyncio.Task[None] | None:
         _, task = self._here.pop(name, (None, None))

@@ -16,6 +16,9 @@ _ENTRIES = 100_000  # in each of the two files
 class AskedQuestions(Protocol):
     digest_size: int  # bytes
 
+    def has_gaps(self) -> bool:
+        """Whether a question that is not found may have been asked all the same."""
+
     def note(self, digest: bytes, sent: bool, own: bool) -> None: ...
 
     def find(self, digests: Collection[bytes]) -> dict[bytes, tuple[bool, bool]]: ...
@@ -28,6 +31,13 @@ class AskedQuestionFiles:
 
     def __init__(self, folder: Path) -> None:
         self._newer, self._older = folder / PRIVATE_TURNS, folder / f"{PRIVATE_TURNS}.old"
+        self._gap_mark = folder / f"{PRIVATE_TURNS}.gaps"
+
+    def has_gaps(self) -> bool:
+        return self._gap_mark.exists()
+
+    def mark_gaps(self) -> None:
+        self._gap_mark.touch(mode=0o600)
 
     def note(self, digest: bytes, sent: bool, own: bool) -> None:
         with open(self._newer, "ab", opener=partial(os.open, mode=0o600)) as file:

@@ -74,3 +74,7 @@ class ShortLived(Generic[T]):
     def put(self, values: Mapping[str, T]) -> None:
         with self._lock:
             self._values.update(values)
+
+    def drop(self, key: str) -> None:
+        with self._lock:
+            self._values.pop(key, None)

@@ -15,6 +15,7 @@ from sqlalchemy import select, update
 
 from agent_smith.errors import StoreError
 from agent_smith.store import open_database, raw
+from agent_smith.store.asked_questions import AskedQuestionFiles
 from agent_smith.store.backup import back_up, back_up_postgres, stored_uploads
 from agent_smith.store.folder import FILE_NAME, LOCKED, UPLOADS, prepare
 from agent_smith.store.settings import RESTORED_AT
@@ -49,6 +50,8 @@ def restore(folder: Path, backup: Path, url: str | None = None) -> Restored:
             damaged = _set_aside(path, stamp) if raw.damage(path) else None
             kept = None if was_empty or damaged else earlier
             open_database(folder).close()  # makes or migrates the file, and refuses a newer one
+            if was_empty:  # no backup holds them
+                AskedQuestionFiles(folder).mark_gaps()
             keys_lost = _stay_locked(folder)
             _replace_sqlite(folder, staged, kept)
             return Restored(damaged or kept, bool(damaged), keys_lost)

@@ -74,6 +74,8 @@ class SqliteDatabase(Database):
         except IntegrityError:
             raise
         except DatabaseError as error:
+            if not isinstance(error.orig, sqlite3.Error):  # PostgreSQL's, while rows move between the two
+                raise
             if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
                 raise DiskFullError from error
             raise StoreError(f"Cannot use {self.folder / FILE_NAME}: {error.orig}.") from error

@@ -52,7 +52,7 @@ class Background:
 
     def start(self) -> None:
         use_one_heap()
-        self._replicas.listen(_SYNC, self._request_here)
+        self._replicas.listen(_SYNC, self._on_request_elsewhere)
         self._replicas.listen(RECONNECTED, self.rescan)
         self._dispatching.start()
         self.indexes.start()
@@ -69,6 +69,11 @@ class Background:
         """Every replica is asked. They take turns, and all but the first find nothing left to do."""
         self._request_here(collection_id, retry)
         self._replicas.announce(_SYNC, collection_id, retry)
+
+    def _on_request_elsewhere(self, collection_id: str, retry: bool) -> None:
+        """That replica retries the uploads. A folder's files are for the one that follows it."""
+        follows = any(folder.collection_id == collection_id for folder in self._seen)
+        self._request_here(collection_id, retry and follows)
 
     def _request_here(self, collection_id: str, retry: bool = False) -> None:
         with self._lock:

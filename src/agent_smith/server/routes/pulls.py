@@ -49,7 +49,7 @@ async def start_pull(name: str, pull: Pull, app: CurrentApp) -> list[PullState]:
 @router.delete("/providers/{name}/pull")
 async def cancel_pull(name: str, app: CurrentApp) -> list[PullState]:
     await app.catalogue.pulls.dismiss(name)
-    return [state for state in await list_pulls(app) if state.provider != name]
+    return await list_pulls(app)
 
 
 @router.get("/builtin-models")

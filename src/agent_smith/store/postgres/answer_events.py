@@ -31,8 +31,11 @@ _ERASE = text("""
         (SELECT * FROM unnest(CAST(:conversation AS text[]), CAST(:began_at AS float8[]))) RETURNING 1
 """)
 _QUIET = text("""
-    SELECT conversation, began_at FROM answer_events GROUP BY 1, 2
-    HAVING max(written_at) < now() - make_interval(secs => :seconds)
+    SELECT conversation, began_at, is_latest FROM (
+        SELECT conversation, began_at, max(written_at) AS written_at,
+            began_at = max(began_at) OVER (PARTITION BY conversation) AS is_latest
+        FROM answer_events GROUP BY 1, 2) AS answers
+    WHERE written_at < now() - make_interval(secs => :seconds)
 """)
 
 
@@ -55,7 +58,8 @@ class AnswerEventRows:
         """What follows each conversation, answer and count of events. `place` is its place in `wanted`."""
         return self._database.fetch(_AFTER, _columns(("conversation", "began_at", "seen"), wanted))
 
-    def quiet_for(self, seconds: float) -> list[tuple[str, float]]:
+    def quiet_for(self, seconds: float) -> list[tuple[str, float, bool]]:
+        """The answers with no news, each with whether it is its conversation's latest."""
         return [tuple(row) for row in self._database.fetch(_QUIET, {"seconds": seconds})]
 
     def erase(self, answers: Collection[tuple[str, float]]) -> None:

@@ -20,6 +20,10 @@ class AskedQuestionRows:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def has_gaps(self) -> bool:
+        """A replica may die, or lose the database, before it has noted a question."""
+        return True
+
     def note(self, digest: bytes, sent: bool, own: bool) -> None:
         self._database.fetch(_NOTE, {"digest": digest, "sent": sent, "own": own})
 

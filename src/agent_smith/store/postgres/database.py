@@ -28,7 +28,9 @@ class PostgresDatabase(Database):
         self._engine = _engine_for(url)
         self.uploads, self.replicas = UploadTable(self), PostgresReplicas(self, url)
         self.asked_questions = asked_questions.AskedQuestionRows(self)
-        # Writers of one scope queue here, where they hold no connection that a reader needs.
+        # Writers queue here without a connection: those of a profile that is held up take one, and readers
+        # always have some.
+        self._writers = threading.Semaphore(POOL_SIZE - 4)
         self._queues: WeakValueDictionary[tuple[str, ...], threading.Lock] = WeakValueDictionary()
         self._queues_lock = threading.Lock()
         if stored_format(url) < FORMAT:
@@ -57,8 +59,12 @@ class PostgresDatabase(Database):
         if scope:  # a restore, which has none, may be busy with files for longer
             own += f"; SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'"
         with self._queues_lock:
-            queue = self._queues.setdefault(scope, threading.Lock())
-        with queue, self._transaction(f"BEGIN ISOLATION LEVEL READ COMMITTED;{around}{own}") as connection:
+            queue = self._queues.setdefault(scope[:2], threading.Lock())
+        with (
+            queue,
+            self._writers,
+            self._transaction(f"BEGIN ISOLATION LEVEL READ COMMITTED;{around}{own}") as connection,
+        ):
             yield connection
 
     def fetch(

@@ -21,6 +21,7 @@ _PUT = text("""
     FROM unnest(CAST(:keys AS text[]), CAST(:values AS bytea[]))
     ON CONFLICT (key) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at RETURNING 1
 """)
+_DROP = text("DELETE FROM short_lived WHERE key = :key RETURNING 1")
 _EXPIRE = text("DELETE FROM short_lived WHERE expires_at < now() RETURNING 1")
 
 
@@ -41,6 +42,9 @@ class ShortLivedRows(ShortLived[T]):
                 self._database.fetch(
                     _PUT, {"keys": [*rows], "values": [*rows.values()], "seconds": self._seconds}
                 )
+
+    def drop(self, key: str) -> None:
+        self._database.fetch(_DROP, {"key": self._stored(key)})
 
     @cached_property
     def _adapter(self) -> TypeAdapter[T]:
