@@ -46,6 +46,8 @@ def test_a_page_is_named_once(server, page, add_folder, tmp_path, cli):
     add_folder(server, "zoo", tmp_path / "zoo.pdf")
     question = "What is on page 21 of zoo.pdf?"
     expect(ask(page, question).get_by_role("list", name="Sources")).to_have_text("1zoo.pdf, page 21")
+    page.get_by_role("list", name="Sources").get_by_role("button").click()
+    expect(page.get_by_role("dialog").get_by_text("zoo · page 21", exact=True)).to_be_visible()
     assert "[1] zoo/zoo.pdf, page 21\n" in cli("--prompt", question).stderr
 
 

@@ -42,11 +42,11 @@ export function DocumentDialog({
   const place = data?.passage;
   // A source that is a whole file, or its start, has no place in it.
   const lost = passage && (error || (data && !place && !data.text.startsWith(passage.text)));
-  const where = [
+  const where = new Set([
     collection,
     passage?.page && `page ${passage.page}`,
     passage ? passage.heading : "Extracted text",
-  ];
+  ]);
   const text = lost ? (
     <div className="space-y-4">
       <Banner tone="warn">
@@ -68,7 +68,12 @@ export function DocumentDialog({
   const page = place?.page ?? passage?.page;
   const params = { ...at(collection), query: { source } };
   return (
-    <Dialog place="side" title={source} description={where.filter(Boolean).join(" · ")} onClose={onClose}>
+    <Dialog
+      place="side"
+      title={source}
+      description={[...where].filter(Boolean).join(" · ")}
+      onClose={onClose}
+    >
       {passage && page && data && !lost && isPdf(source) ? (
         <OriginalPage
           key={page}
