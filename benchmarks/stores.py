@@ -206,7 +206,7 @@ def collections(bench, count=1000):
             )
         library.close()
     with bench.serving(url) as server:
-        time.sleep(30)
+        time.sleep(40)
         process = psutil.Process(server.pid)
         before = sum(process.cpu_times()[:2]), bench.processor_seconds()
         time.sleep(20)

@@ -42,15 +42,18 @@ class Answerer:
     ) -> SavedMessage:
         """Makes every save of the answer, one after another, so that none overtakes the last."""
         save = partial(self._conversations.save_answer, profile, run.conversation_id)
+        save_parts = partial(self._conversations.save_parts, profile, run.conversation_id)
         turn = asyncio.create_task(self._turn(profile, question, run, retry))
         turn.add_done_callback(lambda _: run.halt("complete"))
         run.halted.add_done_callback(lambda _: turn.cancel())  # at once, even while a save waits for the disk
         try:
-            saved_events = 0
+            saved_events, saved_details = 0, None
             while not (await asyncio.wait([run.halted], timeout=SAVE_SECONDS))[0]:
                 if saved_events < (saved_events := len(run.events)):
                     with suppress(StoreError):  # the answer goes on, and the last save tells
-                        await in_thread(save, run.message())
+                        so_far = run.message()
+                        await in_thread(save_parts if so_far.answer == saved_details else save, so_far)
+                        saved_details = so_far.answer
             await asyncio.wait([turn])
             error = None if turn.cancelled() else turn.exception()
             status = "complete" if run.finished else run.halted.result()

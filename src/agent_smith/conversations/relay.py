@@ -12,7 +12,7 @@ from typing import Annotated
 import orjson
 from pydantic import Field, TypeAdapter
 
-from agent_smith.conversations.events import Ended, LiveEvent
+from agent_smith.conversations.events import Decided, Ended, LiveEvent
 from agent_smith.conversations.run import AnswerEvents, RunningAnswer
 from agent_smith.conversations.threads import in_thread
 from agent_smith.errors import StoreError
@@ -23,7 +23,7 @@ from agent_smith.store.replicas import RECONNECTED
 
 log = logging.getLogger(__name__)
 
-_TEXT_SECONDS = 0.05  # for which text that goes on is gathered, for all answers, into one write
+_GATHER_SECONDS = 0.05  # for which the events of all answers are gathered into one write
 _CHECK_SECONDS = 0.5
 _KEPT_SECONDS = 5  # after an answer's last event
 
@@ -72,7 +72,10 @@ class Relay:
         def grew() -> None:
             self._to_write.set()
             *before, last = run.events[-2:]
-            if not (before and isinstance(last, Text | Reasoning) and before[0].type == last.type):
+            is_first_word = isinstance(last, Text | Reasoning) and not (
+                before and before[0].type == last.type
+            )
+            if is_first_word or isinstance(last, Decided | Ended):
                 self._urgent.set()
 
         self._outgoing[run] = _Outgoing(conversation)
@@ -106,12 +109,12 @@ class Relay:
     async def _keep_writing(self) -> None:
         while True:
             await self._to_write.wait()
+            await _at_most(_GATHER_SECONDS, self._urgent)
             self._to_write.clear()
             self._urgent.clear()
             if not await _guarded(self._write()):
                 await asyncio.sleep(_CHECK_SECONDS)
                 self._to_write.set()
-            await _at_most(_TEXT_SECONDS, self._urgent)
 
     async def _write(self) -> None:
         async with self._writing:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Row, Select, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete, insert, select, update
 
 from agent_smith.conversations import search
 from agent_smith.conversations.records import Conversation, ConversationSummary, SavedMessage, no_such_message
@@ -18,6 +18,13 @@ TEMPORARY = "temporary-"  # begins the id of a chat that is kept in memory only
 
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
+
+_NUMBER = select(conversations.c.number).filter_by(profile=bindparam("owner"), id=bindparam("chat"))
+_REWRITE_PARTS = (
+    update(messages)
+    .filter_by(conversation=_NUMBER.scalar_subquery(), id=bindparam("message"), created_at=bindparam("began"))
+    .returning(messages.c.conversation)
+)
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -105,6 +112,17 @@ def add_messages(connection: Connection, conversation: int, new: Sequence[SavedM
 def rewrite_message(connection: Connection, conversation: int, message: SavedMessage) -> None:
     connection.execute(update(messages).filter_by(conversation=conversation, id=message.id), _row(message))
     search.index(connection, conversation, [(message.id, search.searchable(message))])
+
+
+def rewrite_parts(connection: Connection, profile: str, conversation_id: str, message: SavedMessage) -> bool:
+    """False if the message is no longer there."""
+    which = {"owner": profile, "chat": conversation_id, "message": message.id, "began": message.created_at}
+    number = connection.scalar(
+        _REWRITE_PARTS, {**which, "parts": dump(replace(message, answer=None))["parts"]}
+    )
+    if number is not None:
+        search.index(connection, number, [(message.id, search.searchable(message))])
+    return number is not None
 
 
 def _row(message: SavedMessage) -> dict[str, Any]:

@@ -251,13 +251,16 @@ class Conversations:
     ) -> SavedMessage:
         with self._writing(profile, conversation_id) as connection:
             if not _holds(connection, conversation_id, message):
-                raise ConflictError(
-                    "A backup was restored while this answer was being written, so it is not saved. "
-                    "Open the conversation again, and ask again."
-                )
+                raise _replaced()
             row = rows.find(connection, profile, conversation_id)
             _settle_defaults(connection, row, message)
             return receipts.write_answer(connection, row.number, message, receipt)
+
+    def save_parts(self, profile: str, conversation_id: str, message: SavedMessage) -> None:
+        """For an answer that has only grown since `save_answer`. Its sources are not written again."""
+        with self._writing(profile, conversation_id) as connection:
+            if not rows.rewrite_parts(connection, profile, conversation_id, message):
+                raise _replaced()
 
     def holds(self, conversation_id: str, message: SavedMessage) -> bool:
         with self._home(conversation_id).read() as connection:
@@ -299,6 +302,13 @@ class Conversations:
 
 def _new_id() -> str:
     return secrets.token_hex(8)
+
+
+def _replaced() -> ConflictError:
+    return ConflictError(
+        "A backup was restored while this answer was being written, so it is not saved. "
+        "Open the conversation again, and ask again."
+    )
 
 
 def _abandoned() -> ColumnElement[bool]:

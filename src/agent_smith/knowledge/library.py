@@ -13,7 +13,7 @@ from sqlalchemy import Row
 from agent_smith.config.schema import Config
 from agent_smith.knowledge.code.stored import StoredCode
 from agent_smith.knowledge.collections import SHARED, CollectionRow, CollectionStore
-from agent_smith.knowledge.documents import Documents
+from agent_smith.knowledge.documents import Documents, in_batches
 from agent_smith.knowledge.index.indexes import Indexes
 from agent_smith.knowledge.intake import dropped, shipped
 from agent_smith.knowledge.intake.background import Background
@@ -348,11 +348,10 @@ class Library:
     def _warm_up(self) -> None:
         """Opens, checks and if need be rebuilds every index. A blank question goes to no embedder."""
         self._install_shipped()
-        self.searcher.collections(
-            [collection for collection in self._store.of_all_profiles() if collection.enabled],
-            read_question("", ()),
-            1,
-        )
+        enabled = [collection for collection in self._store.of_all_profiles() if collection.enabled]
+        for batch in in_batches(enabled, 20):  # all at once could be more than a process may have open
+            if not self._stop.is_set():
+                self.searcher.collections(batch, read_question("", ()), 1)
 
     def _discover(self) -> None:
         dropped.add_new(self._store, self._docs_rag_owners)

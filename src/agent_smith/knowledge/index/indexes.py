@@ -5,6 +5,8 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cachetools import LRUCache
+
 from agent_smith.knowledge.collections import CollectionRow, CollectionStore
 from agent_smith.store.database import Database
 from agent_smith.store.folder import INDEXES
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from agent_smith.knowledge.index.shard import Shard
 
 _FORMAT = 2  # raise it when the analyser or a file layout changes: every index is then rebuilt
+_MOST_OPEN = 1000  # each has about ten memory maps, of the 65,530 that Linux allows a process
 
 
 class Indexes:
@@ -20,15 +23,17 @@ class Indexes:
         self._database = database
         self._folder = data_dir / INDEXES
         self._stop = stop
-        self._shards: dict[str, Shard] = {}
+        self._shards: LRUCache[str, Shard] = LRUCache(_MOST_OPEN)
+        self._lock = threading.Lock()
 
     def of(self, collection: CollectionRow) -> "Shard":
-        if shard := self._shards.get(collection.id):
-            return shard
         from agent_smith.knowledge.index.shard import Shard  # numpy and tantivy are slow to import
 
-        shard = Shard(self._database, collection.id, self.folder_of(collection), self._stop)
-        return self._shards.setdefault(collection.id, shard)
+        with self._lock:
+            if collection.id not in self._shards:
+                folder = self.folder_of(collection)
+                self._shards[collection.id] = Shard(self._database, collection.id, folder, self._stop)
+            return self._shards[collection.id]
 
     def folder_of(self, collection: CollectionRow) -> Path:
         return self._folder / f"{collection.id}-{_FORMAT}"
@@ -40,8 +45,9 @@ class Indexes:
         alive = {
             collection.id for collection in CollectionStore(self._database, shipped=True).of_all_profiles()
         }
-        for gone in self._shards.keys() - alive:
-            self._shards.pop(gone, None)
+        with self._lock:
+            for gone in self._shards.keys() - alive:
+                del self._shards[gone]
         for folder in folders:
             if folder.name.removesuffix(f"-{_FORMAT}") not in alive:
                 shutil.rmtree(folder, ignore_errors=True)

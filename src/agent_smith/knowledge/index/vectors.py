@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from agent_smith.knowledge.index.layout import Ids, Layout
 
 Int8 = NDArray[np.int8]
+_READ_WHOLE = 1000  # rows
 
 
 def quantise(vectors: NDArray[np.float32]) -> Int8:
@@ -95,7 +96,7 @@ class VectorFile:
             if path.stat().st_size < manifest.rows * (manifest.dim + 8):
                 return None
             if (stated, layout.revision) != (last_stated, last_revision):
-                records = np.memmap(path, _record(manifest.dim), "r", shape=manifest.rows).view(np.ndarray)
+                records = _records(path, manifest)
                 vectors = (
                     Vectors(records["id"], records["vector"], layout)
                     if self._check(manifest, records)
@@ -147,6 +148,14 @@ class VectorFile:
             return False
         self._checked = manifest
         return True
+
+
+def _records(path: Path, manifest: Manifest) -> NDArray[Any]:
+    """A small file is read: a map keeps it open, and a server may have thousands of small collections."""
+    kind = _record(manifest.dim)
+    if 0 < manifest.rows <= _READ_WHOLE:
+        return np.fromfile(path, kind, manifest.rows)
+    return np.memmap(path, kind, "r", shape=manifest.rows).view(np.ndarray)
 
 
 def _record(dim: int) -> np.dtype[np.void]:

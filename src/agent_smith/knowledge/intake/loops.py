@@ -2,6 +2,8 @@
 
 import logging
 import threading
+import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -10,6 +12,7 @@ from agent_smith.knowledge.records import StoppedError
 
 _log = logging.getLogger(__name__)
 TICK = 1.0  # seconds between looks at what other processes did
+_REST, _LONGEST_REST = 100, 10.0  # with thousands of collections: times as long as a look takes; seconds
 _AFTER_FAILURE = 10.0
 _HEAD_START = 0.3  # for the server to start listening, unless something is asked of us first
 
@@ -38,10 +41,13 @@ class Repeated:
 
     def _run(self) -> None:
         self._woken.wait(_HEAD_START)
+        costs = deque([0.0], maxlen=3)  # the least of them is that of finding nothing to do
         while not self._stop.is_set():
             self._woken.clear()
+            start = time.thread_time()
             attempt(self._step, self._stop)
-            self._woken.wait(TICK)
+            costs.append(time.thread_time() - start)
+            self._woken.wait(min(max(TICK, _REST * min(costs)), _LONGEST_REST))
 
 
 def attempt(step: Callable[[], None], stop: threading.Event) -> bool:
