@@ -102,8 +102,7 @@ class Answerer:
             approve=run.approve if self._can_ask else None,
             caller=run.caller,
             on_unfinished=run.keep_unfinished,
-            temporary=saved.temporary
-            and self._can_ask,  # a script's chat is temporary without anyone's choice
+            temporary=saved.temporary and self._can_ask,  # a script's is so without anyone's choice
             web_query=retry.web_query,
             more_evidence=retry.more_evidence,
             past_conversations=retry.past_conversations,

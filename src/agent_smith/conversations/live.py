@@ -114,10 +114,8 @@ class LiveAnswers:
 
     async def open(self, profile: str, conversation_id: str) -> Conversation:
         """The saved conversation, with the answer under way marked `streaming`."""
-        name, read = (
-            _name(profile, conversation_id),
-            partial(self._conversations.get, profile, conversation_id),
-        )
+        name = _name(profile, conversation_id)
+        read = partial(self._conversations.get, profile, conversation_id)
         await self._halt_if_replaced(name)
         running = self._runs.get(name)
         saved = await in_thread(read)
