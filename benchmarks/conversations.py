@@ -1,6 +1,7 @@
 """The conversation routes with 5,000 conversations, against the same with 50.
 
 python benchmarks/conversations.py
+python scripts/real_postgres.py python benchmarks/conversations.py
 """
 
 import os

@@ -213,7 +213,7 @@ def collections(bench, count=1000):
         replica, database = sum(process.cpu_times()[:2]) - before[0], bench.processor_seconds() - before[1]
         print(f"{count:,} collections: ready in {server.start_seconds:.1f} s, {server.megabytes:.0f} MB")
         print(f"  idle: replica {replica / 20:.1%} of a core, database {database / 20:.1%}")
-        print(f"  {process.num_fds()} open files, {len(process.memory_maps(False))} memory maps")
+        print(f"  {process.num_fds()} open files, {process.num_threads()} threads")
 
 
 def main():

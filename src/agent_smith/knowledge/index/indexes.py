@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from agent_smith.knowledge.index.shard import Shard
 
 _FORMAT = 2  # raise it when the analyser or a file layout changes: every index is then rebuilt
-_MOST_OPEN = 1000  # each has about ten memory maps, of the 65,530 that Linux allows a process
+_MOST_OPEN = 300  # each has about ten memory maps, and a thread of tantivy's that polls its files
 
 
 class Indexes:

@@ -90,9 +90,8 @@ class CollectionEditor:
         )
         self._documents.remove(collection, imports)
         if replaced or imports:
-            self._background.indexes.erase(
-                collection
-            )  # the store keeps their vectors until the new folder has been read
+            # The store keeps their vectors until the new folder has been read.
+            self._background.indexes.erase(collection)
         self.resume(name)
 
     def upload(

@@ -71,12 +71,14 @@ class IndexUpkeep:
 
     def _fill(self) -> None:
         """Takes the collections in turn, so that a small one is not held up by a large one."""
+        built_with = None
         if not self.has_indexes.is_set():
-            self._build_from_store(self._embedder_loader.usable())
+            self._build_from_store(built_with := self._embedder_loader.usable())
             self.has_indexes.set()
         embedder = self._embedder_loader.fetched()
         if not self.is_ready.is_set():
-            self._build_from_store(embedder)
+            if embedder is not built_with:
+                self._build_from_store(embedder)
             self.is_ready.set()
         for checked_long_ago in list(islice(self._filled, _CHECKED_AGAIN)):
             del self._filled[checked_long_ago]
