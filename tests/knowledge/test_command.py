@@ -1,6 +1,8 @@
 import json
 import os
 
+import pytest
+
 
 def sources(cli, name="notes"):
     return [file["source"] for file in json.loads(cli("docs", "list", name, "--json").stdout)]
@@ -50,6 +52,7 @@ def test_a_one_shot_answer_uses_a_folder_dropped_in_the_working_directory(cli, w
     assert "in the shallows" in done.stdout
 
 
+@pytest.mark.sqlite  # with PostgreSQL, the folder may be on another machine
 def test_docs_rag_moves_with_its_project_and_keeps_what_may_only_be_unmounted(cli, write):
     project = write({"docs/rag/birds/a.md": "Herons wade.", "docs/rag/birds/b.md": "Owls hoot."}, "project")
     ask(cli, "Where do herons wade?", cwd=project)
