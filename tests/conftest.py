@@ -149,3 +149,13 @@ def cli(command, tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def succeed(cli):
+    def run(*arguments, **options):
+        done = cli(*arguments, **options)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    return run

@@ -59,7 +59,7 @@ class AccessKeys:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._marks = database.folder / LOCKED, database.folder / LOCKED_BY_DATABASE
-        self._mark = self._marks[database.replicas.possible]
+        self._mark = database.folder / (LOCKED_BY_DATABASE if database.replicas.possible else LOCKED)
 
     def create(self, name: str, profile: str, *, operator: bool = False) -> str:
         """Returns the key, which cannot be read again."""

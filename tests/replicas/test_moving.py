@@ -23,16 +23,6 @@ pytestmark = pytest.mark.postgres
 ON_SQLITE = {VARIABLE: ""}
 
 
-@pytest.fixture
-def succeed(cli):
-    def run(*arguments, **options):
-        done = cli(*arguments, **options)
-        assert done.returncode == 0, done.stderr
-        return done
-
-    return run
-
-
 def contents(backup, folder):
     """All that a backup holds, but for what each restore renews."""
     ZipFile(backup).extractall(folder)

@@ -17,16 +17,6 @@ VECTORS = {"knowledge": {"embedder": "ollama", "embed_model": "vectors"}}
 
 
 @pytest.fixture
-def succeed(cli):
-    def run(*arguments):
-        done = cli(*arguments)
-        assert done.returncode == 0, done.stderr
-        return done
-
-    return run
-
-
-@pytest.fixture
 def back_up(succeed):
     return lambda: Path(succeed("backup").stdout.strip())
 

@@ -33,11 +33,10 @@ def _key(value: object) -> object:
 def _database_url(value: object) -> object:
     if value is None or isinstance(value, SecretStr):
         return value
-    if not (isinstance(value, str) and value.strip().startswith(("postgresql://", "postgres://"))):
-        if not str(value).strip():
-            return None
+    url = str(value).strip()
+    if url and not url.startswith(("postgresql://", "postgres://")):
         raise ValueError("write it as postgresql://USER:PASSWORD@HOST:5432/NAME, or leave it out for SQLite")
-    return value.strip()
+    return url or None
 
 
 DatabaseUrl = Annotated[SecretStr | None, BeforeValidator(_database_url)]

@@ -1,9 +1,9 @@
 """Of the replicas that can see a folder, one follows it. Another takes over when that one stops."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from agent_smith.knowledge.collections import FolderRow
+from agent_smith.knowledge.intake.sync import has_files
 from agent_smith.store.replicas import Replicas
 
 
@@ -17,7 +17,7 @@ class FolderClaims:
     def update(self, folders: Sequence[FolderRow]) -> None:
         """An empty folder is not claimed: it may be a mount point that only another replica has filled."""
         if self._replicas.possible:
-            ours = {_name(one) for one in folders if _has_files(one) and self._replicas.claim(_name(one))}
+            ours = {_name(one) for one in folders if has_files(one) and self._replicas.claim(_name(one))}
             for name in self._ours - ours:
                 self._replicas.release(name)
             self._theirs = self._replicas.claimed_elsewhere({_name(one) for one in folders} - ours)
@@ -32,7 +32,7 @@ class FolderClaims:
         return (
             not self._replicas.possible
             or _name(folder) in self._ours
-            or not (self.is_followed_elsewhere(folder) or _has_files(folder))
+            or not (self.is_followed_elsewhere(folder) or has_files(folder))
         )
 
     def would_notice_deletion(self, folder: FolderRow) -> bool:
@@ -47,9 +47,3 @@ def is_claimed(replicas: Replicas, folder: FolderRow) -> bool:
 
 def _name(folder: FolderRow) -> str:
     return f"folder {folder.id} of {folder.collection_id}"
-
-
-def _has_files(folder: FolderRow) -> bool:
-    with suppress(OSError):
-        return folder.path.is_file() or any(folder.path.iterdir())
-    return False

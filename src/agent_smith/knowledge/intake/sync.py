@@ -269,6 +269,10 @@ def is_available(folder: FolderRow) -> bool:
     identity = identity_of(folder.path)
     if identity is None or folder.identity in (None, identity):
         return identity is not None
+    return has_files(folder)
+
+
+def has_files(folder: FolderRow) -> bool:
     try:
         return folder.path.is_file() or any(folder.path.iterdir())
     except OSError:
